@@ -1,0 +1,116 @@
+//! Errors, and their way between MLIR's diagnostics and Rust.
+
+use crate::ods::attribute;
+use melior::Context;
+use melior::diagnostic::DiagnosticSeverity;
+use melior::ir::operation::OperationLike;
+use melior::ir::{Location, OperationRef};
+use std::cell::RefCell;
+use std::ffi::CString;
+use std::fmt::{self, Display};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// Why building, parsing, transforming or compiling IR failed.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// An op was built in a context that has not loaded its dialect.
+    #[error("cannot build `{0}`: its dialect is not loaded")]
+    DialectNotLoaded(&'static str),
+    /// MLIR refused to infer an op's result types.
+    #[error("cannot build `{0}`: its result types do not follow from these operands")]
+    ResultTypes(&'static str),
+    /// The errors that MLIR or a transformation reported, a line each, with their locations.
+    #[error("{0}")]
+    Diagnostics(String),
+    /// LLVM does not know the target, or cannot make code for it.
+    #[error("{0}")]
+    Codegen(String),
+}
+
+/// A complaint about one op.
+#[derive(Debug)]
+pub struct OpError<'c> {
+    location: Location<'c>,
+    message: String,
+}
+
+impl<'c> OpError<'c> {
+    /// The message is worded to follow "'name' op", as upstream's are.
+    pub fn new(op: OperationRef<'c, '_>, message: impl Display) -> Self {
+        let name = op.name();
+        let name = name.as_string_ref().as_str().unwrap_or_default();
+        let symbol = attribute::<str>(op, "sym_name").map(|symbol| format!("@{symbol} "));
+        Self::at(op.location(), format!("'{name}' op {}{message}", symbol.unwrap_or_default()))
+    }
+
+    /// A complaint that is a sentence of its own.
+    pub fn at(location: Location<'c>, message: impl Display) -> Self {
+        Self { location, message: message.to_string() }
+    }
+}
+
+impl Display for OpError<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match source_position(self.location) {
+            Some(position) => write!(formatter, "{position}: {}", self.message),
+            None => formatter.write_str(&self.message),
+        }
+    }
+}
+
+impl From<OpError<'_>> for Error {
+    fn from(error: OpError) -> Self {
+        Self::Diagnostics(error.to_string())
+    }
+}
+
+/// `file:line:column`, if the location is in a file.
+fn source_position(location: Location) -> Option<String> {
+    use mlir_sys::{
+        mlirIdentifierStr, mlirLocationFileLineColRangeGetFilename as file,
+        mlirLocationFileLineColRangeGetStartColumn as column,
+        mlirLocationFileLineColRangeGetStartLine as line, mlirLocationIsAFileLineColRange,
+    };
+    let raw = location.to_raw();
+    // SAFETY: the getters run only on the kind of location that has these parts.
+    unsafe {
+        mlirLocationIsAFileLineColRange(raw).then(|| {
+            let file = String::from_utf8_lossy(crate::shim::bytes(mlirIdentifierStr(file(raw))));
+            format!("{file}:{}:{}", line(raw), column(raw))
+        })
+    }
+}
+
+/// Runs `work`. If it gives nothing, the error holds what MLIR reported meanwhile.
+pub(crate) fn capture<T>(context: &Context, work: impl FnOnce() -> Option<T>) -> Result<T, Error> {
+    let lines = RefCell::new(Vec::new());
+    let handler = context.attach_diagnostic_handler(|diagnostic| {
+        if matches!(diagnostic.severity(), DiagnosticSeverity::Error) {
+            lines.borrow_mut().push(OpError::at(diagnostic.location(), &diagnostic).to_string());
+        }
+        true
+    });
+    let result = catch_unwind(AssertUnwindSafe(work));
+    // The handler borrows `lines`, so it must go even if `work` panicked.
+    context.detach_diagnostic_handler(handler);
+    let result = result.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    result.ok_or_else(|| Error::Diagnostics(lines.into_inner().join("\n")))
+}
+
+/// Runs the body of a callback from C++, which a panic must not reach, and reports its failure.
+pub(crate) fn guard_callback<'c>(
+    op: OperationRef<'c, '_>,
+    body: impl FnOnce() -> Result<(), OpError<'c>>,
+) -> bool {
+    let location = op.location();
+    let outcome = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        Err(OpError::at(location, format!("internal error: {text}")))
+    });
+    let Err(OpError { location, message }) = outcome else { return true };
+    let message = CString::new(message.replace('\0', "\\0")).unwrap_or_default();
+    // SAFETY: the location is valid, and MLIR copies the message.
+    unsafe { mlir_sys::mlirEmitError(location.to_raw(), message.as_ptr()) };
+    false
+}

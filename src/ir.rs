@@ -1,0 +1,110 @@
+//! Parsing, verifying and walking IR.
+
+use crate::diagnostics::capture;
+use crate::{Error, View};
+use melior::ir::operation::{OperationLike, OperationResult};
+use melior::ir::{
+    BlockLike, BlockRef, Location, Module, Operation, OperationRef, RegionLike, Value, ValueLike,
+};
+use melior::{Context, StringRef};
+use std::iter::successors;
+
+/// A value's identity, as a key for maps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ValueId(usize);
+
+impl From<Value<'_, '_>> for ValueId {
+    fn from(value: Value) -> Self {
+        Self(value.to_raw().ptr as usize)
+    }
+}
+
+/// Parses and verifies a module, from text or bytecode. Errors start with `name`, line and column.
+pub fn parse<'c>(context: &'c Context, source: &[u8], name: &str) -> Result<Module<'c>, Error> {
+    // MLIR's lexer relies on a NUL past the end.
+    let terminated = [source, &[0]].concat();
+    let source = mlir_sys::MlirStringRef { data: terminated.as_ptr().cast(), length: source.len() };
+    let op = capture(context, || {
+        let name = StringRef::new(name).to_raw();
+        // SAFETY: both strings outlive the call, and failure comes back as null.
+        unsafe {
+            Operation::from_option_raw(crate::shim::mlirBridgeParseModule(
+                context.to_raw(),
+                source,
+                name,
+            ))
+        }
+    })?;
+    Ok(Module::from_operation(op).expect("the parser wraps all in a module"))
+}
+
+/// Verifies a module.
+pub fn verify(module: &Module) -> Result<(), Error> {
+    let op = module.as_operation();
+    capture(context_of(op.location()), || op.verify().then_some(()))
+}
+
+/// A deep copy, which shares the constants' data.
+pub fn clone_module<'c>(module: &Module<'c>) -> Module<'c> {
+    Module::from_operation(Operation::clone(&module.as_operation())).expect("it is a module")
+}
+
+/// The ops of a block, in order.
+pub fn operations<'c: 'a, 'a>(
+    block: BlockRef<'c, 'a>,
+) -> impl Iterator<Item = OperationRef<'c, 'a>> {
+    successors(block.first_operation(), OperationLike::next_in_block)
+}
+
+/// The ops of one kind at any depth within `root`, in order.
+pub fn find_all<'c: 'a, 'a, V: View<'c, 'a>>(root: OperationRef<'c, 'a>) -> Vec<V> {
+    let mut found = Vec::new();
+    let mut pending = vec![root];
+    while let Some(op) = pending.pop() {
+        found.extend(V::cast(op));
+        let start = pending.len();
+        for region in op.regions() {
+            pending.extend(
+                successors(region.first_block(), BlockLike::next_in_region).flat_map(operations),
+            );
+        }
+        pending[start..].reverse();
+    }
+    found
+}
+
+/// The op that has the value as a result.
+pub fn defining_op<'c, 'a>(value: Value<'c, 'a>) -> Option<OperationRef<'c, 'a>> {
+    let result = OperationResult::try_from(value).ok()?;
+    // SAFETY: a result lives exactly as long as its op.
+    Some(unsafe { OperationRef::from_raw(mlir_sys::mlirOpResultGetOwner(result.to_raw())) })
+}
+
+/// Whether any op has the value as an operand.
+pub fn is_used(value: Value) -> bool {
+    // SAFETY: the value is valid, and no use comes back as null.
+    unsafe { !mlir_sys::mlirOpOperandIsNull(mlir_sys::mlirValueGetFirstUse(value.to_raw())) }
+}
+
+/// A reference to the context that lasts as long as the context does.
+///
+/// melior's `ContextRef::to_ref` points into the `ContextRef` itself, which is usually a
+/// temporary. So the handles are kept here, one word for each address that a context has had.
+pub(crate) fn context_of<'c>(location: Location<'c>) -> &'c Context {
+    use std::cell::RefCell;
+    use std::mem::ManuallyDrop;
+    thread_local!(static HANDLES: RefCell<Vec<&'static ManuallyDrop<Context>>> = const { RefCell::new(Vec::new()) });
+
+    let wanted = location.context();
+    HANDLES.with_borrow_mut(|handles| {
+        if let Some(&known) = handles.iter().rev().find(|known| ****known == wanted) {
+            return &**known;
+        }
+        // SAFETY: a `Context` is only a handle. This copy is never dropped, and is lent out only
+        // for `'c`, during which a context lives at that address.
+        let copy = ManuallyDrop::new(unsafe { std::ptr::read(wanted.to_ref()) });
+        let leaked = &*Box::leak(Box::new(copy));
+        handles.push(leaked);
+        leaked
+    })
+}

@@ -1,0 +1,36 @@
+//! What melior lacks, for building a compiler on MLIR in Rust.
+//!
+//! - [`dialect`]: upstream dialects with typed builders and views, and [`Builder`] to place ops.
+//! - [`Editor`] and [`Pass`]: transformations, and [`opt_main`] to run them from a command line.
+//! - [`Jit`] and [`Target`]: compiled code.
+//!
+//! The API takes and returns melior's types.
+
+// Generated code names this crate by its path, wherever that code is.
+extern crate self as mlir_bridge;
+
+mod builder;
+mod bytes;
+mod constants;
+mod diagnostics;
+pub mod dialect;
+mod editor;
+mod element;
+mod ir;
+mod jit;
+pub mod ods;
+mod pass;
+mod shim;
+mod target;
+
+pub use builder::Builder;
+pub use bytes::AlignedBytes;
+pub use constants::Constant;
+pub use diagnostics::{Error, OpError};
+pub use editor::{Editor, edit};
+pub use element::{Element, Number, Shaped};
+pub use ir::{ValueId, clone_module, defining_op, find_all, is_used, operations, parse, verify};
+pub use jit::{Jit, PackedFunction, lower_to_llvm};
+pub use ods::{Build, View};
+pub use pass::{Pass, PassOptions, opt_main};
+pub use target::Target;

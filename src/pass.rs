@@ -1,0 +1,118 @@
+//! Passes written in Rust, and the `mlir-opt` driver that runs them.
+
+use crate::diagnostics::guard_callback;
+use crate::{Editor, OpError, shim};
+use melior::StringRef;
+use melior::dialect::{DialectHandle, DialectRegistry};
+use melior::ir::operation::OperationLike;
+use melior::ir::{Location, OperationRef};
+use mlir_sys::{MlirDialectRegistry, MlirOperation, MlirStringRef};
+use std::ffi::{CString, c_void};
+use std::fmt::Display;
+use std::process::ExitCode;
+use std::str::FromStr;
+
+/// A pass on modules.
+pub struct Pass {
+    /// Its name in a pipeline, and its flag.
+    pub argument: &'static str,
+    /// One line for `--help`.
+    pub description: &'static str,
+    /// The names of its options. Any other is an error.
+    pub options: &'static [&'static str],
+    /// The dialects whose ops it creates.
+    pub dialects: &'static [fn() -> DialectHandle],
+    /// Its body.
+    pub run: for<'c, 'a> fn(&Editor<'c, 'a>, &PassOptions<'c>) -> Result<(), OpError<'c>>,
+}
+
+/// The `name=value` pairs that a pass was given.
+pub struct PassOptions<'c> {
+    pairs: Vec<(String, String)>,
+    location: Location<'c>,
+}
+
+impl<'c> PassOptions<'c> {
+    /// An option's value, if it was given. A name without a value reads as `true`.
+    pub fn get<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>, OpError<'c>> {
+        let given = self.pairs.iter().rfind(|(found, _)| found == name);
+        let parse = |(_, value): &(_, String)| {
+            value.parse().map_err(|error| {
+                OpError::at(self.location, format!("option {name}={value}: {error}"))
+            })
+        };
+        given.map(parse).transpose()
+    }
+
+    fn parse(pass: &Pass, text: &str, location: Location<'c>) -> Result<Self, OpError<'c>> {
+        let pair = |word: &str| {
+            let (name, value) = word.split_once('=').unwrap_or((word, "true"));
+            if pass.options.contains(&name) {
+                return Ok((name.into(), value.into()));
+            }
+            let Pass { argument, options, .. } = pass;
+            Err(OpError::at(
+                location,
+                format!("{argument} has no option '{name}'; it takes {options:?}"),
+            ))
+        };
+        Ok(Self { pairs: text.split_whitespace().map(pair).collect::<Result<_, _>>()?, location })
+    }
+}
+
+impl Pass {
+    /// Makes the pass known to pipelines and to [`opt_main`]. Call it before other threads parse any.
+    pub fn register(&'static self) {
+        let pass = shim::MlirBridgePass {
+            argument: StringRef::new(self.argument).to_raw(),
+            description: StringRef::new(self.description).to_raw(),
+            data: std::ptr::from_ref(self).cast(),
+            insertDialects: Some(insert_dialects),
+            run: Some(run),
+        };
+        // SAFETY: the strings and the data are static, and the callbacks expect a `Pass` as data.
+        unsafe { shim::mlirBridgeRegisterPass(pass) }
+    }
+}
+
+unsafe extern "C" fn insert_dialects(data: *const c_void, registry: MlirDialectRegistry) {
+    // SAFETY: `register` set the data.
+    for handle in unsafe { &*data.cast::<Pass>() }.dialects {
+        // SAFETY: the pass manager lends the registry for this call.
+        unsafe { mlir_sys::mlirDialectHandleInsertDialect(handle().to_raw(), registry) }
+    }
+}
+
+unsafe extern "C" fn run(
+    data: *const c_void,
+    module: MlirOperation,
+    options: MlirStringRef,
+) -> bool {
+    // SAFETY: `register` set the data, and the pass manager lends the rest to this call alone.
+    let (pass, module, options) =
+        unsafe { (&*data.cast::<Pass>(), OperationRef::from_raw(module), shim::bytes(options)) };
+    guard_callback(module, || {
+        let options =
+            PassOptions::parse(pass, &String::from_utf8_lossy(options), module.location())?;
+        Editor::run(module, |editor| (pass.run)(editor, &options))
+    })
+}
+
+/// The `main` of an `mlir-opt` that knows all of upstream, these dialects, and every registered pass.
+pub fn opt_main(tool: &str, dialects: &[DialectHandle]) -> ExitCode {
+    let registry = DialectRegistry::new();
+    for dialect in dialects {
+        dialect.insert_dialect(&registry);
+    }
+    let c_string = |bytes: Vec<u8>| CString::new(bytes).expect("arguments hold no NUL");
+    // LLVM keeps pointers to the arguments until the process ends.
+    let arguments =
+        std::env::args_os().map(|argument| c_string(argument.into_encoded_bytes()).into_raw());
+    let argv = arguments.chain([std::ptr::null_mut()]).collect::<Vec<_>>().leak();
+    let (argc, tool) = (argv.len() as i32 - 1, c_string(tool.into()));
+    // SAFETY: `argv` holds `argc` C strings and a null.
+    let succeeded = unsafe {
+        shim::mlirBridgeOptMain(argc, argv.as_mut_ptr(), tool.as_ptr(), registry.to_raw())
+    };
+    if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
