@@ -1,0 +1,68 @@
+//! `snn check`.
+
+use itertools::Itertools;
+use mlir_snn::{Error, ImportOptions, NodeReport, Report, Result};
+use serde_json::json;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A NIR file, or IR in a .mlir file
+    model: PathBuf,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    import: ImportOptions,
+}
+
+pub fn main(arguments: &Arguments) -> Result<ExitCode> {
+    let report = mlir_snn::check(&arguments.model, &arguments.import);
+    if arguments.json {
+        crate::print(format_args!("{:#}", to_json(&report)))?;
+    } else if !report.nodes.is_empty() {
+        crate::print(table(&report.nodes))?;
+    }
+    if !report.problems.is_empty() {
+        return Err(Error::File { path: arguments.model.clone(), problems: report.problems });
+    }
+    let rule = report.rule.map(|rule| format!(" ({rule})")).unwrap_or_default();
+    crate::tell(format_args!("{}: ready to run{rule}", arguments.model.display()));
+    Ok(ExitCode::SUCCESS)
+}
+
+fn to_json(report: &Report) -> serde_json::Value {
+    let nodes = report.nodes.iter().map(|node| json!({"name": node.name, "type": node.kind, "shape": node.shape, "rule": node.rule}));
+    let problems = report
+        .problems
+        .iter()
+        .map(|problem| json!({"node": problem.node, "message": problem.to_string()}));
+    json!({
+        "ok": report.problems.is_empty(),
+        "flags": report.rule,
+        "dt": report.dt,
+        "nodes": nodes.collect_vec(),
+        "problems": problems.collect_vec(),
+    })
+}
+
+fn table(nodes: &[NodeReport]) -> String {
+    let row = |node: &NodeReport| {
+        let shape = node.shape.as_ref().map_or("?".into(), |shape| shape.iter().join("x"));
+        [node.name.clone(), node.kind.clone(), shape, node.rule.clone().unwrap_or_default()]
+    };
+    let rows = [["node", "type", "shape", "rule"].map(String::from)]
+        .into_iter()
+        .chain(nodes.iter().map(row))
+        .collect_vec();
+    let [name_width, kind_width, shape_width] = [0, 1, 2].map(|column| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(60)
+    });
+    let line = |[name, kind, shape, rule]: &[String; 4]| {
+        format!("{name:name_width$}  {kind:kind_width$}  {shape:shape_width$}  {rule}")
+            .trim_end()
+            .to_string()
+    };
+    rows.iter().map(line).join("\n")
+}

@@ -1,0 +1,92 @@
+//! Files that appear whole or not at all.
+
+use crate::error::{Error, InFile, Result};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+/// Where a result goes: a file, or standard output.
+pub struct Destination(Option<PathBuf>);
+
+impl Destination {
+    /// Checks the path now, so that a long run does not end in a file that cannot be written.
+    ///
+    /// No path, or `-`, is standard output. It refuses to replace any of `sources`.
+    pub fn new(path: Option<&Path>, sources: &[&Path]) -> Result<Self> {
+        let Some(path) = path.filter(|&path| path != Path::new("-")) else { return Ok(Self(None)) };
+        let existing = fs::canonicalize(path).ok();
+        if path.is_file() && sources.iter().any(|source| fs::canonicalize(source).ok() == existing)
+        {
+            return Err(Error::file(path, "it is also an input, and would be overwritten"));
+        }
+        if path.is_dir() {
+            return Err(Error::file(path, "it is a folder"));
+        }
+        let destination = Self(Some(path.into()));
+        if !destination.is_device() {
+            tempfile::tempfile_in(destination.folder()).in_file(path)?;
+        }
+        Ok(destination)
+    }
+
+    /// The file, unless it is standard output.
+    pub fn path(&self) -> Option<&Path> {
+        self.0.as_deref()
+    }
+
+    /// Writes all that `fill` does, or else leaves any old file as it was.
+    pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let buffered = |sink: &mut dyn Write| {
+            let mut writer = BufWriter::with_capacity(1 << 16, sink);
+            fill(&mut writer).and_then(|()| writer.flush())
+        };
+        let Some(path) = self.path() else {
+            return match buffered(&mut io::stdout().lock()) {
+                // The reader has all that it wants, as with `| head`.
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+                outcome => outcome.in_file(Path::new("standard output")),
+            };
+        };
+        if self.is_device() {
+            return File::create(path).and_then(|mut device| buffered(&mut device)).in_file(path);
+        }
+        let replace = || {
+            let mut draft =
+                tempfile::Builder::new().make_in(self.folder(), |path| File::create_new(path))?;
+            if let Ok(old) = fs::metadata(path) {
+                draft.as_file().set_permissions(old.permissions())?;
+            }
+            buffered(draft.as_file_mut())?;
+            draft.persist(self.target()).map(drop).map_err(|failure| failure.error)
+        };
+        replace().in_file(path)
+    }
+
+    /// A folder on the file system that will hold the result.
+    pub(super) fn folder(&self) -> PathBuf {
+        if self.0.is_none() || self.is_device() {
+            return std::env::temp_dir();
+        }
+        self.target()
+            .parent()
+            .filter(|parent| *parent != Path::new(""))
+            .unwrap_or(Path::new("."))
+            .into()
+    }
+
+    /// The path, or what it links to.
+    fn target(&self) -> PathBuf {
+        let path = self.0.clone().unwrap_or_default();
+        fs::canonicalize(&path).unwrap_or(path)
+    }
+
+    /// A pipe or a terminal cannot be replaced, and `/dev/stdout` must not be, whatever it leads to.
+    fn is_device(&self) -> bool {
+        self.path().is_some_and(|path| {
+            path.exists()
+                && (!path.is_file()
+                    || path.starts_with("/dev/fd")
+                    || path.parent() == Some(Path::new("/dev")))
+        })
+    }
+}

@@ -1,0 +1,154 @@
+//! A file's array, understood as samples of steps of one port's frames.
+
+use super::array::{Array, Kind, Wanted};
+use super::{Block, Extent};
+use crate::error::{Error, InFile, Result};
+use crate::runtime::Port;
+use std::path::{Path, PathBuf};
+
+/// What a data file does not say about itself.
+#[derive(Clone, Copy, Debug, Default, clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct ReadOptions {
+    /// Arrays are shaped [steps, samples, ...], and so is the output.
+    #[arg(long)]
+    pub time_major: bool,
+    /// The length of a step for NIRData events, if it is not the network's.
+    #[arg(id = "input_dt", long = "input-dt", value_name = "SECONDS")]
+    pub dt: Option<f64>,
+}
+
+/// The frames of one port, in a file.
+pub struct Frames {
+    path: PathBuf,
+    array: Array,
+    port: Port,
+    extent: Extent,
+}
+
+impl Frames {
+    /// In a file of several arrays, it takes the one named after the port, or else `usual_name`.
+    pub fn open(path: &Path, port: &Port, usual_name: &str, options: &ReadOptions) -> Result<Self> {
+        let array = Array::open(
+            path,
+            &Wanted { names: &[&port.name, usual_name], width: port.size(), dt: options.dt },
+        );
+        let path = if path == Path::new("-") { Path::new("standard input") } else { path };
+        let array = array.in_file(path)?;
+        let extent = extent(&array, port, options.time_major).in_file(path)?;
+        Ok(Self { path: path.into(), array, port: port.clone(), extent })
+    }
+
+    /// Its samples and steps.
+    pub fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    pub(crate) fn is_binned(&self) -> bool {
+        self.array.kind == Kind::Binned
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Reads a block, and refuses values that the port cannot take.
+    pub fn read(&mut self, block: &Block) -> Result<Vec<f32>> {
+        let mut ranges = self.extent.in_file_order(block.samples.clone(), block.steps.clone());
+        ranges.extend(self.array.shape[ranges.len()..].iter().map(|&size| 0..size));
+        let (mut values, size) =
+            ((self.array.read)(&ranges).in_file(&self.path)?, self.port.size());
+        if values.len() != block.frames() * size {
+            return Err(Error::file(&self.path, "its data does not fill its shape"));
+        }
+        if self.extent.time_major {
+            values = swap_leading_axes(&values, block.steps.len(), size);
+        }
+
+        let integers = self.port.integers.as_ref();
+        let is_bad = |value: f32| {
+            !value.is_finite()
+                || integers
+                    .is_some_and(|range| value.fract() != 0.0 || !range.contains(&(value as i64)))
+        };
+        // Without an early exit, the common case is one vectorised pass.
+        if integers.is_none() && values.iter().fold(true, |all, value| all & value.is_finite()) {
+            return Ok(values);
+        }
+        let Some(index) = values.iter().position(|&value| is_bad(value)) else { return Ok(values) };
+        let (frame, steps) = (index / size, block.steps.len());
+        let (sample, step) =
+            (block.samples.start + frame / steps, block.steps.start + frame % steps);
+        let wanted = integers.map_or("a finite 32-bit float".into(), |range| {
+            format!(
+                "a whole number from {} to {}, as this fixed-point network needs",
+                range.start(),
+                range.end()
+            )
+        });
+        Err(Error::file(
+            &self.path,
+            format!(
+                "sample {sample}, step {step}, element {} is {}, not {wanted}",
+                index % size,
+                values[index]
+            ),
+        ))
+    }
+}
+
+/// From `[outer, inner, frame]` to `[inner, outer, frame]`.
+pub(super) fn swap_leading_axes(values: &[f32], outer: usize, frame: usize) -> Vec<f32> {
+    let inner = values.len() / frame / outer;
+    let mut swapped = Vec::with_capacity(values.len());
+    for (second, first) in itertools::iproduct!(0..inner, 0..outer) {
+        swapped.extend_from_slice(&values[(first * inner + second) * frame..][..frame]);
+    }
+    swapped
+}
+
+fn extent(array: &Array, port: &Port, time_major: bool) -> Result<Extent, String> {
+    let (shape, name, size) = (&array.shape, &port.name, port.size());
+    let without_units =
+        |shape: &[usize]| shape.iter().copied().filter(|&size| size != 1).collect::<Vec<_>>();
+    // The most literal reading wins: the port's own shape, then flat frames, then unit axes aside.
+    let tests: [&dyn Fn(&[usize]) -> bool; 3] =
+        [&|frame| frame == port.shape, &|frame| frame == [size], &|frame| {
+            [without_units(&port.shape), without_units(&[size])].contains(&without_units(frame))
+        }];
+    let choices: &[usize] = match array.kind {
+        Kind::Tensor => &[2, 1],
+        Kind::Table => &[1],
+        Kind::Gridded | Kind::Binned => &[2],
+    };
+    let leading = tests
+        .iter()
+        .find_map(|fits| choices.iter().find(|&&leading| shape.get(leading..).is_some_and(fits)));
+    let Some(&leading) = leading else {
+        let frame = itertools::join(&port.shape, ", ");
+        return Err(match array.kind {
+            Kind::Table if size == 1 && shape[1] == 2 => {
+                format!(
+                    "its rows have 2 values, but '{name}' has 1; if the commas mark decimals, save it with decimal points"
+                )
+            }
+            Kind::Table => format!(
+                "its rows have {} values, but '{name}' has {size}, and each row is one step",
+                shape[1]
+            ),
+            _ => format!(
+                "it is shaped {shape:?}, but '{name}' has {size} values in a step, so it needs [steps, {frame}] or [samples, steps, {frame}]"
+            ),
+        });
+    };
+    if shape.contains(&0) {
+        return Err(format!("it is shaped {shape:?}, so it has no frames"));
+    }
+    let time_major = time_major && leading == 2 && array.kind == Kind::Tensor;
+    let (samples, steps) = match (leading, time_major) {
+        (1, _) => (1, shape[0]),
+        (_, false) => (shape[0], shape[1]),
+        (_, true) => (shape[1], shape[0]),
+    };
+    Ok(Extent { samples, steps, has_sample_axis: leading == 2, time_major })
+}

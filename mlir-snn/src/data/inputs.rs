@@ -1,0 +1,100 @@
+//! The files for all of a network's inputs.
+
+use super::{Block, Extent, Frames, ReadOptions};
+use crate::error::{Error, Result};
+use crate::runtime::Port;
+use itertools::Itertools;
+use std::path::Path;
+
+/// One source of frames for each input, all of one extent.
+pub struct Inputs(Vec<Frames>);
+
+impl Inputs {
+    /// Each argument is `NAME=FILE`, or a bare file for the only input, or for all that have an
+    /// array of their name in it.
+    pub fn open(
+        ports: &[Port],
+        arguments: &[impl AsRef<Path>],
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        let names = || ports.iter().map(|port| format!("'{}'", port.name)).join(", ");
+        let mut paths = vec![None; ports.len()];
+        let mut bare = Vec::new();
+        for argument in arguments.iter().map(AsRef::as_ref) {
+            let text = argument.to_str().unwrap_or_default();
+            let named = ports.iter().enumerate().filter_map(|(index, port)| {
+                Some((index, text.strip_prefix(&port.name)?.strip_prefix('=')?))
+            });
+            match (named.min_by_key(|(_, file)| file.len()), text.split_once('=')) {
+                (Some((index, file)), _) if paths[index].replace(Path::new(file)).is_some() => {
+                    return Err(Error::Request(format!(
+                        "the input '{}' is given twice",
+                        ports[index].name
+                    )));
+                }
+                (Some(_), _) => {}
+                (None, Some((name, file))) if !argument.exists() && Path::new(file).exists() => {
+                    return Err(Error::Request(format!(
+                        "the network has no input '{name}'; it has {}",
+                        names()
+                    )));
+                }
+                (None, _) => bare.push(argument),
+            }
+        }
+        let is_archive = |path: &Path| {
+            path.extension().is_some_and(|extension| {
+                !["npy", "csv", "tsv", "txt"].iter().any(|single| extension == *single)
+            })
+        };
+        let shared = match bare[..] {
+            [] if !paths.contains(&None) => None,
+            [only] if paths.contains(&None) && (ports.len() == 1 || is_archive(only)) => Some(only),
+            _ => {
+                return Err(Error::Request(format!(
+                    "give one file for each of the network's inputs, as NAME=FILE: {}",
+                    names()
+                )));
+            }
+        };
+
+        let open = |(port, path): (&Port, Option<&Path>)| match path {
+            Some(path) => Frames::open(path, port, "input", options),
+            None if ports.len() == 1 => {
+                Frames::open(shared.unwrap_or(Path::new("-")), port, "input", options)
+            }
+            None => Frames::open(
+                Path::new(&format!("{}:{}", shared.unwrap_or(Path::new("-")).display(), port.name)),
+                port,
+                "input",
+                options,
+            ),
+        };
+        let all: Vec<_> = ports.iter().zip(paths).map(open).try_collect()?;
+        let size = |frames: &Frames| (frames.extent().samples, frames.extent().steps);
+        if let Some(odd) = all.iter().find(|frames| size(frames) != size(&all[0])) {
+            let why = format!(
+                "it holds {}, but {} holds {}",
+                odd.extent(),
+                all[0].path().display(),
+                all[0].extent()
+            );
+            return Err(Error::file(odd.path(), why));
+        }
+        Ok(Self(all))
+    }
+
+    /// The samples and steps, and the leading axes that the outputs get.
+    pub fn extent(&self) -> Extent {
+        self.0[0].extent()
+    }
+
+    /// A block of each input.
+    pub fn read(&mut self, block: &Block) -> Result<Vec<Vec<f32>>> {
+        self.0.iter_mut().map(|frames| frames.read(block)).collect()
+    }
+
+    pub(crate) fn is_binned(&self) -> bool {
+        self.0.iter().any(Frames::is_binned)
+    }
+}

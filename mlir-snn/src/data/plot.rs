@@ -1,0 +1,232 @@
+//! An SVG of the first sample: a raster for each spiking output, and traces for each other one.
+
+use super::{Block, Destination, Extent};
+use crate::error::Result;
+use crate::runtime::Port;
+use itertools::Itertools;
+use std::fmt::Write;
+use svg::node::element::{Group, Line, Path, Rectangle, Text};
+use svg::{Document, Node};
+
+const WIDTH: f64 = 880.0;
+const HEIGHT: f64 = 200.0;
+const LEFT: f64 = 70.0;
+const RIGHT: f64 = 110.0;
+const ABOVE: f64 = 36.0;
+const BELOW: f64 = 44.0;
+
+/// Steps and neurons are merged down to this many, so the file's size is bounded.
+const COLUMNS: usize = 880;
+const ROWS: usize = 200;
+
+/// One for each trace. Okabe and Ito's colours, which colour-blind readers can tell apart.
+const COLOURS: [&str; 7] =
+    ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
+
+/// Gathers the picture as the blocks go by.
+pub struct Plot {
+    steps: usize,
+    panels: Vec<Panel>,
+}
+
+struct Panel {
+    port: Port,
+    /// The least and the greatest value in each column of each row or trace.
+    cells: Vec<Vec<(f32, f32)>>,
+    total: f64,
+}
+
+impl Plot {
+    /// An empty picture.
+    pub fn new(ports: &[Port], extent: Extent) -> Self {
+        let panel = |port: &Port| {
+            let rows = port.size().min(if port.is_spiking { ROWS } else { COLOURS.len() });
+            let empty = vec![(f32::INFINITY, f32::NEG_INFINITY); extent.steps.min(COLUMNS)];
+            Panel { port: port.clone(), cells: vec![empty; rows], total: 0.0 }
+        };
+        Self { steps: extent.steps, panels: ports.iter().map(panel).collect() }
+    }
+
+    /// Takes in a block of each output.
+    pub fn add(&mut self, block: &Block, outputs: &[Vec<f32>]) {
+        if block.samples.start > 0 {
+            return;
+        }
+        for (panel, values) in self.panels.iter_mut().zip(outputs) {
+            let (size, rows) = (panel.port.size(), panel.cells.len());
+            for (step, frame) in block.steps.clone().zip(values.chunks(size)) {
+                let column = step * panel.cells[0].len() / self.steps;
+                let mut note = |row: usize, value: f32| {
+                    let (least, greatest) = &mut panel.cells[row][column];
+                    (*least, *greatest) = (least.min(value), greatest.max(value));
+                };
+                match panel.port.is_spiking {
+                    true => frame
+                        .iter()
+                        .enumerate()
+                        .for_each(|(neuron, &value)| note(neuron * rows / size, value.abs())),
+                    false => (0..rows).for_each(|row| note(row, frame[row * size / rows])),
+                }
+                panel.total += frame.iter().copied().map(f64::from).sum::<f64>();
+            }
+        }
+    }
+
+    /// Writes the picture.
+    pub fn finish(self, destination: &Destination) -> Result<()> {
+        let pitch = ABOVE + HEIGHT + BELOW;
+        let (width, height) = (LEFT + WIDTH + RIGHT, pitch * self.panels.len() as f64);
+        let mut document = Document::new()
+            .set("viewBox", (0, 0, width, height))
+            .set("width", width)
+            .set("height", height);
+        document = document.set("font-family", "sans-serif").set("font-size", 12);
+        document.append(
+            Rectangle::new().set("width", width).set("height", height).set("fill", "white"),
+        );
+        for (index, panel) in self.panels.iter().enumerate() {
+            document.append(
+                panel.draw(self.steps).set(
+                    "transform",
+                    format!("translate({LEFT} {})", ABOVE + pitch * index as f64),
+                ),
+            );
+        }
+        destination.write(|writer| writeln!(writer, "{document}"))
+    }
+}
+
+impl Panel {
+    fn draw(&self, steps: usize) -> Group {
+        let (mut group, size) = (Group::new(), self.port.size());
+        let (subtitle, unit, range) = if self.port.is_spiking {
+            group.append(self.raster());
+            (
+                format!("{} spikes from {size} neurons", self.total as f32),
+                "neuron",
+                (-0.5, size as f64 - 0.5),
+            )
+        } else {
+            let range = self.range();
+            self.traces(&mut group, range);
+            (format!("{} of {size} neurons", self.cells.len()), "value", range)
+        };
+        group.append(
+            Rectangle::new()
+                .set("width", WIDTH)
+                .set("height", HEIGHT)
+                .set("fill", "none")
+                .set("stroke", "#888"),
+        );
+        group.append(
+            text(&self.port.name, 0.0, -10.0, "start")
+                .set("font-weight", "bold")
+                .set("font-size", 14),
+        );
+        group.append(
+            text(&format!("first sample: {subtitle}"), WIDTH, -10.0, "end").set("fill", "#555"),
+        );
+        group.append(text("step", WIDTH / 2.0, HEIGHT + 34.0, "middle"));
+        group.append(text(unit, -HEIGHT / 2.0, -54.0, "middle").set("transform", "rotate(-90)"));
+        let tick = |x1, y1, x2, y2| {
+            Line::new()
+                .set("x1", x1)
+                .set("y1", y1)
+                .set("x2", x2)
+                .set("y2", y2)
+                .set("stroke", "#888")
+        };
+        for (value, along) in ticks((-0.5, steps as f64 - 0.5), true) {
+            group.append(tick(along * WIDTH, HEIGHT, along * WIDTH, HEIGHT + 4.0));
+            group.append(text(&value, along * WIDTH, HEIGHT + 17.0, "middle"));
+        }
+        for (value, along) in ticks(range, self.port.is_spiking) {
+            let y = (1.0 - along) * HEIGHT;
+            group.append(tick(-4.0, y, 0.0, y));
+            group.append(text(&value, -7.0, y + 4.0, "end"));
+        }
+        group
+    }
+
+    fn x(&self, column: usize) -> f64 {
+        (column as f64 + 0.5) * WIDTH / self.cells[0].len() as f64
+    }
+
+    fn raster(&self) -> Path {
+        let (row_height, column_width) =
+            (HEIGHT / self.cells.len() as f64, WIDTH / self.cells[0].len() as f64);
+        let mark = (0.8 * row_height).max(1.0);
+        let mut marks = String::from("M0 0");
+        for (row, cells) in self.cells.iter().enumerate() {
+            let top = HEIGHT - (row as f64 + 0.5) * row_height - mark / 2.0;
+            for column in cells.iter().positions(|&(_, greatest)| greatest > 0.0) {
+                let _ = write!(marks, "M{:.1} {top:.1}v{mark:.1}", self.x(column));
+            }
+        }
+        Path::new()
+            .set("d", marks)
+            .set("stroke", "#1a1a1a")
+            .set("stroke-width", (0.6 * column_width).clamp(1.0, 4.0))
+    }
+
+    fn range(&self) -> (f64, f64) {
+        let values = self
+            .cells
+            .iter()
+            .flatten()
+            .flat_map(|&(least, greatest)| [least, greatest])
+            .filter(|value| value.is_finite());
+        let (least, greatest) = values.map(f64::from).minmax().into_option().unwrap_or_default();
+        let margin =
+            if greatest > least { 0.05 * (greatest - least) } else { 1f64.max(least.abs()) };
+        (least - margin, greatest + margin)
+    }
+
+    fn traces(&self, group: &mut Group, (low, high): (f64, f64)) {
+        for (row, (cells, colour)) in self.cells.iter().zip(COLOURS).enumerate() {
+            let points = cells
+                .iter()
+                .enumerate()
+                .flat_map(|(column, &(least, greatest))| [(column, least), (column, greatest)]);
+            let points = points.dedup().filter(|(_, value)| value.is_finite());
+            let point = |(column, value): (usize, f32)| {
+                format!(
+                    "{:.1} {:.1}",
+                    self.x(column),
+                    (high - f64::from(value)) / (high - low) * HEIGHT
+                )
+            };
+            let line = Path::new().set("d", format!("M{}", points.map(point).join("L")));
+            group.append(line.set("fill", "none").set("stroke", colour).set("stroke-width", 1.2));
+            let label = format!("neuron {}", row * self.port.size() / self.cells.len());
+            group.append(
+                text(&label, WIDTH + 10.0, 12.0 + 16.0 * row as f64, "start").set("fill", colour),
+            );
+        }
+    }
+}
+
+/// XML cannot hold control characters, even escaped.
+fn text(content: &str, x: f64, y: f64, anchor: &str) -> Text {
+    Text::new(content.replace(char::is_control, "\u{fffd}"))
+        .set("x", x)
+        .set("y", y)
+        .set("text-anchor", anchor)
+}
+
+/// Round values within a range, each with how far along it lies, from 0 to 1.
+fn ticks((low, high): (f64, f64), whole: bool) -> impl Iterator<Item = (String, f64)> {
+    let rough = ((high - low) / 7.0).max(if whole { 1.0 } else { 0.0 });
+    let power = 10f64.powf(rough.log10().floor());
+    let gap =
+        [1.0, 2.0, 5.0].into_iter().find(|factor| factor * power >= rough).unwrap_or(10.0) * power;
+    ((low / gap).ceil() as i64..=(high / gap).floor() as i64).map(move |index| {
+        let value = index as f64 * gap;
+        let label = if (1e-4..1e6).contains(&gap) || index == 0 {
+            format!("{}", value as f32)
+        } else {
+            format!("{:e}", value as f32)
+        };
+        (label, (value - low) / (high - low))
+    })
+}

@@ -1,0 +1,25 @@
+//! The discardable attributes of a stored network. Users keep these names in their files.
+
+/// On an argument: `"input"`, `"state"` or `"output"`.
+pub const ROLE: &str = "snn.role";
+
+/// On an argument: the name of a port, or a description of a state.
+pub const NAME: &str = "snn.name";
+
+/// On a state argument: its elements before the first step.
+pub const INITIAL: &str = "snn.initial";
+
+/// On an argument or an op, in fixed point: the real value of the integer 1.
+pub const SCALE: &str = "snn.scale";
+
+/// On an op: the name of its NIR node.
+pub const NODE: &str = "snn.node";
+
+/// On an op: it gives its node's value of the step before, for a recurrent edge.
+pub const LATE: &str = "snn.late";
+
+/// On the step function: the length of a step, in the NIR file's unit of time.
+pub const DT: &str = "snn.dt";
+
+/// On the step function: the flags that the NIR file was read with.
+pub const RULE: &str = "snn.rule";

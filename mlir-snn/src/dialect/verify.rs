@@ -1,0 +1,198 @@
+//! The checks that ODS cannot express. An op that passes them is safe to lower.
+
+use super::forms::{buffer_type, shaped};
+use super::{
+    Coefficient, ConvertOp, DelayOp, Dynamics, Fire, NeuronOpInterface, Parameter, RescaleOp,
+    ScaleOp, SynapseOpInterface, ThresholdOp, Window,
+};
+use itertools::Itertools;
+use melior::ir::operation::OperationLike;
+use melior::ir::{OperationRef, Value, ValueLike};
+use mlir_bridge::{Element, Shaped, View, ods};
+
+type Outcome = Result<(), String>;
+
+macro_rules! require {
+    ($condition:expr, $($message:tt)*) => {
+        if !$condition {
+            return Err(format!($($message)*));
+        }
+    };
+}
+
+pub(super) struct Verifier;
+
+impl ods::Verifier for Verifier {
+    fn verify(op: OperationRef) -> Outcome {
+        for operand in op.operands() {
+            let buffer = buffer_type(operand.r#type());
+            require!(buffer.is_some(), "needs memrefs with the default layout and memory space");
+            require!(shaped(operand).count() > 0, "has an operand with no elements");
+        }
+        let operands: Vec<_> = op.operands().collect();
+        if let Some(op) = ConvertOp::cast(op) {
+            let unit = op.unit().unwrap_or(1.0);
+            require!(unit.is_finite() && unit > 0.0, "needs a positive unit, but has {unit}");
+            return one_shape(&operands);
+        }
+        if let Some(op) = DelayOp::cast(op) {
+            return delay(op);
+        }
+        let one_mode = operands.iter().map(|&operand| element(operand).is_float()).all_equal();
+        require!(one_mode, "mixes float and integer operands");
+        if element(operands[0]).is_float() {
+            require!(
+                operands.iter().map(|&operand| element(operand)).all_equal(),
+                "mixes float types"
+            );
+        }
+
+        if let Some(op) = SynapseOpInterface::cast(op) {
+            synapse(op)
+        } else if let Some(op) = NeuronOpInterface::cast(op) {
+            neuron(op)
+        } else if let Some(op) = RescaleOp::cast(op) {
+            rescale(op)
+        } else if let Some(window) = Window::read(op) {
+            require!(operands[0] != operands[1], "cannot write over its input");
+            not_narrower(operands[1], &operands)?;
+            output_shape(operands[1], &window?.output_shape())
+        } else if let Some(op) = ScaleOp::cast(op) {
+            not_narrower(op.output(), &operands)?;
+            one_shape(&operands)
+        } else if let Some(op) = ThresholdOp::cast(op) {
+            require!(
+                element(op.thresholds()) == element(op.input()),
+                "needs thresholds of its input's type"
+            );
+            one_shape(&operands)
+        } else {
+            Err("has no verifier".into())
+        }
+    }
+}
+
+fn synapse(op: SynapseOpInterface) -> Outcome {
+    let (input, weights, output) = (shaped(op.input()), shaped(op.weights()), shaped(op.output()));
+    let expected = match Window::read(op.operation()) {
+        Some(window) => window?.output_shape(),
+        None => {
+            let (input, weights) = (&input.shape, &weights.shape);
+            require!(
+                input.len() == 1,
+                "takes 1-D activations, but its input is shaped {input:?}; flatten it first with memref.collapse_shape"
+            );
+            require!(
+                weights.len() == 2,
+                "needs weights with 2 axes, but they are shaped {weights:?}"
+            );
+            require!(
+                weights[1] == input[0],
+                "has weights for {} inputs, but its input has {}",
+                weights[1],
+                input[0]
+            );
+            vec![weights[0]]
+        }
+    };
+    output_shape(op.output(), &expected)?;
+    require!(op.input() != op.output(), "cannot write over its input");
+    if let Some(bias) = op.bias() {
+        let Shaped { element, .. } = output;
+        let channels = expected[0];
+        require!(
+            shaped(bias) == Shaped::new(element, &[channels]),
+            "needs a bias of {channels} {element} values"
+        );
+    }
+    require!(output.element != Element::I8, "needs an integer output of i16 or i32");
+    not_narrower(op.output(), &[op.input(), op.weights()])?;
+    require!(!output.element.is_float() || op.w_scale().is_none(), "is in float, but has w_scale");
+    Ok(())
+}
+
+fn neuron(op: NeuronOpInterface) -> Outcome {
+    let states: Vec<_> = op.current().into_iter().chain([op.voltage()]).collect();
+    one_shape(&[&states[..], &[op.input(), op.output()]].concat())?;
+    require!(
+        op.operation().operands().filter(|operand| states.contains(operand)).count()
+            == states.len(),
+        "uses one of its states for another operand too"
+    );
+    let dynamics = Dynamics::of(op)?;
+    match dynamics.d_scale {
+        None => require!(op.d_scale().is_none(), "is in float, but has d_scale"),
+        Some(d_scale) => {
+            let mut wide = states.iter().copied().chain([op.input()]);
+            require!(
+                wide.all(|operand| element(operand) == Element::I32),
+                "needs an integer input and states of i32"
+            );
+            require!(
+                dynamics.firing.is_some() || element(op.output()) == Element::I32,
+                "needs an output of i32 for its voltage"
+            );
+            require!((0..32).contains(&d_scale), "needs a d_scale from 0 to 31, but has {d_scale}");
+        }
+    }
+    if dynamics.firing.is_some_and(|firing| firing.fire == Fire::Count) {
+        let positive = match &dynamics.parameters[Parameter::Threshold] {
+            Some(Coefficient::Uniform(threshold)) => threshold.to_f64() > 0.0,
+            other => other.is_some(),
+        };
+        require!(positive, "counts spikes, so it needs a positive threshold");
+    }
+    Ok(())
+}
+
+fn rescale(op: RescaleOp) -> Outcome {
+    require!(element(op.output()) == Element::I32, "takes integers and gives i32");
+    let shift = op.d_scale().saturating_sub(op.w_scale());
+    require!((-31..=31).contains(&shift), "shifts by {shift} bits, which is wider than i32");
+    one_shape(&[op.input(), op.output()])
+}
+
+fn delay(op: DelayOp) -> Outcome {
+    let (input, history) = (shaped(op.input()), shaped(op.history()));
+    require!(op.output().r#type() == op.input().r#type(), "needs an output of its input's type");
+    require!(
+        shaped(op.steps()) == Shaped::new(Element::I32, &input.shape),
+        "needs an i32 of steps for each element"
+    );
+    require!(
+        history.element == input.element && history.shape.get(1..) == Some(&[input.count()]),
+        "needs a history with rows of {} {} values",
+        input.count(),
+        input.element
+    );
+    require!(
+        shaped(op.cursor()) == Shaped::new(Element::I32, &[1]),
+        "needs a cursor of type memref<1xi32>"
+    );
+    Ok(())
+}
+
+fn element(buffer: Value) -> Element {
+    shaped(buffer).element
+}
+
+fn one_shape(buffers: &[Value]) -> Outcome {
+    match buffers.iter().map(|&buffer| shaped(buffer).shape).all_equal_value() {
+        Err(Some((one, other))) => {
+            Err(format!("needs operands of one shape, but has {one:?} and {other:?}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn output_shape(output: Value, expected: &[usize]) -> Outcome {
+    let found = shaped(output).shape;
+    require!(found == expected, "gives the shape {expected:?}, but its output is shaped {found:?}");
+    Ok(())
+}
+
+fn not_narrower(output: Value, operands: &[Value]) -> Outcome {
+    let fits = operands.iter().all(|&operand| element(operand).bits() <= element(output).bits());
+    require!(fits, "has an output that is narrower than its other operands");
+    Ok(())
+}

@@ -1,0 +1,38 @@
+//! Opens the HDF5 files that hold NIR graphs and NIR data.
+
+use hdf5_pure::{DType, Dataset, File};
+use std::fmt::Display;
+use std::io::Read;
+use std::path::Path;
+
+pub const MAGIC: &[u8] = b"\x89HDF\r\n\x1a\n";
+
+pub fn open(path: &Path) -> Result<File, String> {
+    let mut start = Vec::new();
+    let file = std::fs::File::open(path).map_err(|error| error.to_string())?;
+    file.take(MAGIC.len() as u64).read_to_end(&mut start).map_err(|error| error.to_string())?;
+    if start != MAGIC {
+        return Err(if start.is_empty() {
+            "the file is empty"
+        } else {
+            "it is not an HDF5 file, as NIR files are"
+        }
+        .into());
+    }
+    File::open_streaming(path).map_err(damaged)
+}
+
+pub fn damaged(error: impl Display) -> String {
+    format!("the HDF5 file is damaged or cut short ({error})")
+}
+
+/// A dataset's shape and its number of elements, which saturates.
+pub fn shape(dataset: &Dataset) -> Result<(Vec<usize>, usize), hdf5_pure::Error> {
+    let shape: Vec<_> = dataset.shape()?.into_iter().map(|size| size as usize).collect();
+    let count = shape.iter().fold(1usize, |count, &size| count.saturating_mul(size));
+    Ok((shape, count))
+}
+
+pub fn is_text(dataset: &Dataset) -> bool {
+    matches!(dataset.dtype(), Ok(DType::String | DType::VariableLengthString))
+}

@@ -1,0 +1,146 @@
+//! The functions that a compiled network is called by, whichever lowering made them.
+//!
+//! ```text
+//! @snn_reset(state)
+//! @snn_step(inputs..., outputs..., state, scratch)
+//! @snn_run(inputs..., outputs..., states, scratch, samples, steps)
+//! ```
+//!
+//! A module has `snn_reset` and one of the other two. `snn_run` takes at most `snn.frames` frames,
+//! sample after sample, and one state for each sample. State and scratch are plain bytes, aligned
+//! to a cache line. The scratch must be zeros at first, and may serve any state after that.
+
+use super::arithmetic::Arithmetic;
+use crate::dialect::forms::{define_global, load_global};
+use melior::ir::{Type, Value};
+use mlir_bridge::dialect::{func, memref, vector};
+use mlir_bridge::{Builder, Constant, Element, Shaped};
+
+pub const RESET_FUNCTION: &str = "snn_reset";
+
+const ALIGNMENT: usize = 64;
+
+/// What a caller must know of the entry points.
+#[derive(Clone, Copy, Debug)]
+pub struct Interface {
+    pub state_bytes: usize,
+    pub scratch_bytes: usize,
+    /// The most frames that one call takes.
+    pub frames: usize,
+}
+
+/// Hands out parts of a block of bytes.
+#[derive(Default)]
+pub struct Arena {
+    bytes: usize,
+}
+
+/// A part of an [`Arena`].
+#[derive(Clone)]
+pub struct Part {
+    offset: usize,
+    pub shaped: Shaped,
+}
+
+/// The arguments of `snn_step` or `snn_run`.
+pub struct Arguments<'c, 'a> {
+    /// Inputs, then outputs. Each is flat, frame after frame.
+    pub ports: Vec<Value<'c, 'a>>,
+    pub state: Value<'c, 'a>,
+    pub scratch: Value<'c, 'a>,
+    /// The numbers of samples and steps, for `snn_run`.
+    pub extent: Option<[Value<'c, 'a>; 2]>,
+}
+
+impl Arena {
+    pub fn allocate(&mut self, shaped: Shaped) -> Part {
+        let offset = self.bytes;
+        self.bytes += shaped.bytes().next_multiple_of(ALIGNMENT);
+        Part { offset, shaped }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+impl Part {
+    /// Views the part of the arena that starts `shift` bytes into `memory`.
+    pub fn view<'c: 'a, 'a>(
+        &self,
+        b: Builder<'c, 'a>,
+        memory: Value<'c, 'a>,
+        shift: Option<Value<'c, 'a>>,
+    ) -> Value<'c, 'a> {
+        let offset = shift.map_or_else(|| b.index(self.offset), |shift| b.plus(shift, self.offset));
+        b.value(memref::view(self.shaped.memref(b.context()), memory, offset, &[]))
+    }
+}
+
+impl Interface {
+    pub fn function_name(self) -> &'static str {
+        if self.frames == 1 { "snn_step" } else { "snn_run" }
+    }
+
+    /// Defines `snn_step` or `snn_run`, whose body `fill` writes.
+    pub fn define<'c: 'a, 'a>(
+        self,
+        module: Builder<'c, 'a>,
+        ports: &[Shaped],
+        fill: impl FnOnce(Builder<'c, 'a>, Arguments<'c, 'a>),
+    ) {
+        let context = module.context();
+        let flat = |element, count| Shaped::new(element, &[count]).memref(context);
+        let mut types: Vec<_> =
+            ports.iter().map(|port| flat(port.element, self.frames * port.count())).collect();
+        types.extend(
+            [self.frames * self.state_bytes, self.scratch_bytes]
+                .map(|bytes| flat(Element::I8, bytes)),
+        );
+        if self.frames > 1 {
+            types.extend([Type::index(context); 2]);
+        }
+        let (function, b) = module.function(self.function_name(), &types);
+        let Self { state_bytes, scratch_bytes, frames } = self;
+        for (name, value) in [
+            ("snn.state_bytes", state_bytes),
+            ("snn.scratch_bytes", scratch_bytes),
+            ("snn.frames", frames),
+        ] {
+            b.annotate::<i64>(function, name, value as i64);
+        }
+        let mut ports_and_rest = b.arguments();
+        let rest = ports_and_rest.split_off(ports.len());
+        let extent = rest[2..].try_into().ok();
+        fill(b, Arguments { ports: ports_and_rest, state: rest[0], scratch: rest[1], extent });
+        b.insert(func::r#return(&[]));
+    }
+
+    /// Defines `snn_reset`, which zeroes the state and then gives these parts their values.
+    pub fn define_reset(self, module: Builder, initial: &[(Part, Constant)]) {
+        let context = module.context();
+        let name = |index| format!("snn_initial_{index}");
+        for (index, (_, constant)) in initial.iter().enumerate() {
+            define_global(module, &name(index), constant, None);
+        }
+        let (_, b) = module.function(
+            RESET_FUNCTION,
+            &[Shaped::new(Element::I8, &[self.state_bytes]).memref(context)],
+        );
+        let state = b.arguments()[0];
+        b.repeat([0, self.state_bytes, ALIGNMENT].map(|bound| b.index(bound)), |b, offset| {
+            b.insert(vector::store(
+                b.constant(Shaped::new(Element::I8, &[ALIGNMENT]).vector(context), 0),
+                state,
+                &[offset],
+            ));
+        });
+        for (index, (part, constant)) in initial.iter().enumerate() {
+            b.insert(memref::copy(
+                load_global(b, &name(index), constant.shaped()),
+                part.view(b, state, None),
+            ));
+        }
+        b.insert(func::r#return(&[]));
+    }
+}

@@ -1,0 +1,270 @@
+//! What each op does to one element, or to one vector of them, in float or in fixed point.
+//!
+//! Both lowerings call these. They emit only `arith` ops.
+
+use super::arithmetic::{Arithmetic, element_of};
+use crate::dialect::{Coefficient, Dynamics, Fire, Firing, Parameter, Reset};
+use melior::ir::Value;
+use mlir_bridge::dialect::arith;
+use mlir_bridge::{Builder, Element};
+
+/// The states of neurons.
+#[derive(Clone, Copy)]
+pub struct States<'c, 'a> {
+    pub current: Option<Value<'c, 'a>>,
+    pub voltage: Value<'c, 'a>,
+}
+
+/// One step of neurons. Returns their new states and their output, of type `output`.
+pub fn neuron<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    dynamics: &Dynamics<Value<'c, 'a>>,
+    input: Value<'c, 'a>,
+    old: States<'c, 'a>,
+    output: Element,
+) -> (States<'c, 'a>, Value<'c, 'a>) {
+    use Parameter::{CurDecay, CurGain, Decay, Drift, Gain};
+    let step = Step { b, dynamics, model: input };
+    let current = old.current.map(|current| step.integrate(CurDecay, current, CurGain, input));
+    let mut voltage = step.integrate(Decay, old.voltage, Gain, current.unwrap_or(input));
+    if let Some(drift) = step.given(Drift) {
+        voltage = b.add(voltage, drift);
+    }
+    let (voltage, spikes) = match dynamics.firing {
+        Some(firing) => step.fire(firing, old.voltage, voltage, output),
+        None => (voltage, voltage),
+    };
+    (States { current, voltage }, spikes)
+}
+
+struct Step<'d, 'c, 'a> {
+    b: Builder<'c, 'a>,
+    dynamics: &'d Dynamics<Value<'c, 'a>>,
+    /// A value of the states' type.
+    model: Value<'c, 'a>,
+}
+
+impl<'c: 'a, 'a> Step<'_, 'c, 'a> {
+    fn given(&self, parameter: Parameter) -> Option<Value<'c, 'a>> {
+        Some(match self.dynamics.parameters[parameter].as_ref()? {
+            Coefficient::Uniform(number) => self.b.like(self.model, *number),
+            Coefficient::PerNeuron(value) => *value,
+        })
+    }
+
+    fn or_zero(&self, parameter: Parameter) -> Value<'c, 'a> {
+        self.given(parameter).unwrap_or_else(|| self.b.like(self.model, 0))
+    }
+
+    fn is_one(&self, parameter: Parameter) -> bool {
+        let one = f64::from(1u32 << self.dynamics.d_scale.unwrap_or(0));
+        matches!(self.dynamics.parameters[parameter], Some(Coefficient::Uniform(number)) if number.to_f64() == one)
+    }
+
+    /// `parameter * x`, if the parameter is given.
+    fn product(&self, parameter: Parameter, x: Value<'c, 'a>) -> Option<Value<'c, 'a>> {
+        if self.is_one(parameter) {
+            return Some(x);
+        }
+        let (b, factor) = (self.b, self.given(parameter)?);
+        let Some(d_scale) = self.dynamics.d_scale else { return Some(b.mul(factor, x)) };
+        let wide = b.mul(b.cast(factor, Element::I64), b.cast(x, Element::I64));
+        Some(b.cast(b.value(arith::shrsi(wide, b.like(wide, d_scale))), Element::I32))
+    }
+
+    /// `decay * state + gain * x`.
+    fn integrate(
+        &self,
+        decay: Parameter,
+        state: Value<'c, 'a>,
+        gain: Parameter,
+        x: Value<'c, 'a>,
+    ) -> Value<'c, 'a> {
+        let driven = self.product(gain, x).unwrap_or(x);
+        match self.product(decay, state) {
+            None => driven,
+            Some(kept) if self.is_one(decay) => self.b.add(kept, driven),
+            Some(kept) => self.b.add(self.unless_vanishing(state, kept), driven),
+        }
+    }
+
+    /// `kept`, or 0 once `state` is below 2^-95 (in f32). Left to decay, a float would end among
+    /// the subnormal numbers and stay there, and on many CPUs those are a hundred times slower.
+    fn unless_vanishing(&self, state: Value<'c, 'a>, kept: Value<'c, 'a>) -> Value<'c, 'a> {
+        let integer = match element_of(state) {
+            Element::BF16 => Element::I16,
+            Element::F32 => Element::I32,
+            Element::F64 => Element::I64,
+            _ => return kept,
+        };
+        let b = self.b;
+        let bits = b.value(arith::bitcast(b.retyped(state, integer), state));
+        let top_of_exponent = b.like(bits, 0b111_i64 << (integer.bits() - 4));
+        b.only(b.nonzero(b.value(arith::andi(bits, top_of_exponent))), kept)
+    }
+
+    /// Returns the voltage after any reset, and the spikes.
+    fn fire(
+        &self,
+        Firing { fire, reset }: Firing,
+        old: Value<'c, 'a>,
+        voltage: Value<'c, 'a>,
+        output: Element,
+    ) -> (Value<'c, 'a>, Value<'c, 'a>) {
+        let (b, threshold) = (self.b, self.or_zero(Parameter::Threshold));
+        let was_above = || b.above(old, threshold);
+        let v = match reset {
+            Reset::SubtractLate | Reset::SubtractOnce => {
+                b.sub(voltage, b.only(was_above(), threshold))
+            }
+            Reset::ZeroLate => b.select(was_above(), b.like(voltage, 0), voltage),
+            Reset::Value | Reset::Subtract => voltage,
+        };
+        let fired = match fire {
+            Fire::Above => Some(b.above(v, threshold)),
+            Fire::AtOrAbove => Some(b.at_or_above(v, threshold)),
+            Fire::WasAbove => Some(was_above()),
+            Fire::Count => None,
+        };
+        let spikes = match fired {
+            Some(fired) => spike(b, fired, v, element_of(v)),
+            None => self.count(v, threshold, output),
+        };
+        let v = match (reset, fired) {
+            (Reset::Value, _) => b.select(
+                fired.unwrap_or_else(|| b.nonzero(spikes)),
+                self.or_zero(Parameter::VReset),
+                v,
+            ),
+            (Reset::Subtract, Some(fired)) => b.select(fired, b.sub(v, threshold), v),
+            (Reset::Subtract, None) => b.sub(v, b.mul(spikes, threshold)),
+            (Reset::SubtractOnce, _) => {
+                let fresh = b.sub(spikes, spike(b, was_above(), v, element_of(v)));
+                b.sub(v, b.mul(fresh, threshold))
+            }
+            (Reset::SubtractLate | Reset::ZeroLate, _) => v,
+        };
+        let v = self.given(Parameter::VMin).map_or(v, |floor| b.at_least(v, floor));
+        (v, b.cast(spikes, output))
+    }
+
+    /// `floor(max(v, 0) / threshold)`, in `v`'s type.
+    fn count(&self, v: Value<'c, 'a>, threshold: Value<'c, 'a>, output: Element) -> Value<'c, 'a> {
+        let b = self.b;
+        if !output.is_float() {
+            // Dividing by a per-neuron threshold of 0 would trap.
+            let quotient = b.div(v, b.at_least(threshold, b.like(v, 1)));
+            return b.clamp(quotient, 0..=*output.signed_range().end());
+        }
+        // Going through an integer needs no maths library.
+        let most = if output == Element::F16 { 1 << 15 } else { 1 << 30 };
+        b.cast(b.cast(b.clamp(b.div(v, threshold), 0..=most), Element::I32), output)
+    }
+}
+
+/// 1 where the mask is set and 0 elsewhere, with the lanes of `model`.
+fn spike<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    mask: Value<'c, 'a>,
+    model: Value<'c, 'a>,
+    element: Element,
+) -> Value<'c, 'a> {
+    b.only(mask, b.constant(b.retyped(model, element), 1))
+}
+
+pub fn threshold<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    x: Value<'c, 'a>,
+    level: Value<'c, 'a>,
+    output: Element,
+) -> Value<'c, 'a> {
+    spike(b, b.above(x, level), x, output)
+}
+
+/// `x * factor`, for a scale or for one weight of a synapse.
+pub fn scale<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    x: Value<'c, 'a>,
+    factor: Value<'c, 'a>,
+    output: Element,
+) -> Value<'c, 'a> {
+    b.mul(b.cast(x, output), b.cast(factor, output))
+}
+
+pub fn rescale<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    x: Value<'c, 'a>,
+    w_scale: i64,
+    d_scale: i64,
+) -> Value<'c, 'a> {
+    let x = b.cast(x, Element::I32);
+    match d_scale - w_scale {
+        0 => x,
+        shift @ 1.. => b.value(arith::shli(x, b.like(x, shift))),
+        shift => b.value(arith::shrsi(x, b.like(x, -shift))),
+    }
+}
+
+pub fn convert<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    x: Value<'c, 'a>,
+    unit: Option<f64>,
+    to: Element,
+) -> Value<'c, 'a> {
+    let (from, unit) = (element_of(x), unit.unwrap_or(1.0));
+    let needs_f64 = from == Element::F64 || matches!(to, Element::F64 | Element::I32);
+    let real = || b.cast(x, if needs_f64 { Element::F64 } else { Element::F32 });
+    let converted = match (from.is_float(), to.is_float()) {
+        (true, true) => x,
+        (false, false) if to.bits() >= from.bits() => x,
+        (false, false) => b.clamp(x, to.signed_range()),
+        (false, true) => {
+            let real = real();
+            b.mul(real, b.like(real, unit))
+        }
+        (true, false) => {
+            let real = real();
+            let steps = b.clamp(b.div(real, b.like(real, unit)), to.signed_range());
+            // A float this large has no fraction, so the sum is rounded as we want.
+            let large = b.like(real, 3_i64 << if needs_f64 { 51 } else { 22 });
+            b.sub(b.add(steps, large), large)
+        }
+    };
+    b.cast(converted, to)
+}
+
+/// The type that a pool sums in.
+pub fn pool_accumulator(output: Element) -> Element {
+    if output.is_float() { output } else { Element::I32 }
+}
+
+/// A pool's output, from the sum of a window with `taps` elements.
+pub fn pool<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    sum: Value<'c, 'a>,
+    mean_of: Option<usize>,
+    output: Element,
+) -> Value<'c, 'a> {
+    b.cast(mean_of.map_or(sum, |taps| b.div(sum, b.like(sum, taps as i64))), output)
+}
+
+/// The row of a delay's ring that lies `steps` before `cursor`. All are i32.
+pub fn delayed_row<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    cursor: Value<'c, 'a>,
+    steps: Value<'c, 'a>,
+    length: usize,
+) -> Value<'c, 'a> {
+    let row = b.sub(cursor, b.clamp(steps, 0..=length as i64 - 1));
+    b.select(b.at_or_above(row, b.like(row, 0)), row, b.plus(row, length))
+}
+
+/// The cursor of a delay's next step.
+pub fn next_cursor<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    cursor: Value<'c, 'a>,
+    length: usize,
+) -> Value<'c, 'a> {
+    let next = b.plus(cursor, 1);
+    b.only(b.above(b.like(next, length as i64), next), next)
+}

@@ -1,0 +1,14 @@
+//! The two lowerings, and what they share.
+
+mod arithmetic;
+mod entry;
+mod equations;
+mod plain;
+mod plain_entry;
+mod vector;
+
+pub use arithmetic::Arithmetic;
+pub use entry::{Interface, RESET_FUNCTION};
+pub use plain::convert_to_linalg;
+pub use plain_entry::add_entry_points;
+pub use vector::{Machine, Tuning, convert_to_vector};

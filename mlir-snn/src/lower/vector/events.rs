@@ -1,0 +1,157 @@
+//! Lists a signal's events, without branches, and walks such a list.
+
+use super::emitter::{Emitter, Frame, Place, Tile, broadcast, vector_type};
+use crate::lower::arithmetic::Arithmetic;
+use crate::network::NodeId;
+use melior::ir::r#type::IntegerType;
+use melior::ir::{Type, Value};
+use mlir_bridge::dialect::{arith, math, vector, x86vector};
+use mlir_bridge::{Builder, Constant, Element, Shaped};
+
+/// One frame's events of one signal.
+#[derive(Clone, Copy)]
+pub struct Events<'c, 'a> {
+    slots: Place<'c, 'a>,
+    /// The signal itself, unless all its events are 1.
+    values: Option<Place<'c, 'a>>,
+}
+
+impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
+    /// Appends the tile's events to the node's list of `count` events, and returns the new count.
+    pub fn list_events(
+        &self,
+        b: Builder<'c, 'a>,
+        frame: &Frame<'c, 'a>,
+        id: NodeId,
+        tile: Tile<'c, 'a>,
+        values: &[Value<'c, 'a>],
+        mut count: Value<'c, 'a>,
+    ) -> Value<'c, 'a> {
+        let (buffers, lanes) = (&self.storage[id], tile.lanes);
+        let list = self.place(b, frame, &buffers.events);
+        // The first mark is always 0, as all of the scratch is at first.
+        let marks = buffers.marks.is_some().then(|| {
+            self.place(b, frame, &buffers.marks)
+                .from(b, b.value(arith::divui(tile.start, b.index(lanes))))
+        });
+        let start = broadcast(b, b.to_i32(tile.start), lanes);
+        for (vector, &value) in values.iter().enumerate() {
+            let mask = b.nonzero(value);
+            let packed = b.value(vector::bitcast(
+                Type::vector(&[1], IntegerType::new(b.context(), lanes as u32).into()),
+                mask,
+            ));
+            let bits = b.value(vector::extract(packed, &[], &[0]));
+            let bits = b.value(arith::extui(Element::I32.r#type(b.context()), bits));
+            let first = vector * lanes;
+            let slots = if self.plan.machine.compress {
+                let all = Constant::from_numbers(
+                    Shaped::new(Element::I32, &[lanes]),
+                    (first as i64..).take(lanes),
+                );
+                b.value(x86vector::avx512_mask_compress(
+                    mask,
+                    b.add(start, b.vector_constant(&all)),
+                ))
+            } else {
+                b.add(b.plus(start, first), self.set_lanes(b, bits, lanes))
+            };
+            list.store(b, count, slots);
+            count = b.add(count, b.to_index(b.value(math::ctpop(bits))));
+            marks.inspect(|marks| marks.store_scalar(b, b.index(vector + 1), b.to_i32(count)));
+        }
+        count
+    }
+
+    /// The numbers of the lanes whose bits are set, packed together, from a table.
+    fn set_lanes(&self, b: Builder<'c, 'a>, bits: Value<'c, 'a>, lanes: usize) -> Value<'c, 'a> {
+        if lanes == 1 {
+            return b.constant(vector_type(b, Element::I32, 1), 0);
+        }
+        let table = self.constant(b, "snn_set_lanes".into(), || {
+            let row = |bits: usize| {
+                let set = (0..lanes as i64).filter(move |lane| bits >> lane & 1 == 1);
+                set.chain(std::iter::repeat(0)).take(lanes)
+            };
+            Constant::from_numbers(
+                Shaped::new(Element::I8, &[lanes << lanes]),
+                (0..1 << lanes).flat_map(row),
+            )
+        });
+        b.cast(table.load(b, b.times(b.to_index(bits), lanes), lanes), Element::I32)
+    }
+
+    pub fn events(&self, b: Builder<'c, 'a>, frame: &Frame<'c, 'a>, id: NodeId) -> Events<'c, 'a> {
+        let buffers = &self.storage[id];
+        let values = (!self.plan[id].binary).then(|| self.place(b, frame, &buffers.dense));
+        Events { slots: self.place(b, frame, &buffers.events), values }
+    }
+
+    /// The number of the node's events that lie before one of its vectors.
+    pub fn events_before(
+        &self,
+        b: Builder<'c, 'a>,
+        frame: &Frame<'c, 'a>,
+        id: NodeId,
+        vector: Value<'c, 'a>,
+    ) -> Value<'c, 'a> {
+        b.to_index(self.place(b, frame, &self.storage[id].marks).load_scalar(b, vector))
+    }
+
+    pub fn event_count(
+        &self,
+        b: Builder<'c, 'a>,
+        frame: &Frame<'c, 'a>,
+        id: NodeId,
+    ) -> Value<'c, 'a> {
+        let known = frame.event_counts.borrow().get(&id).copied();
+        known.unwrap_or_else(|| {
+            self.events_before(b, frame, id, b.index(self.plan[id].layout.vectors()))
+        })
+    }
+}
+
+/// One event, ready to be multiplied with weights.
+#[derive(Clone, Copy)]
+pub struct Event<'c, 'a> {
+    pub slot: Value<'c, 'a>,
+    /// Its value in every lane, unless that is 1.
+    pub value: Option<Value<'c, 'a>>,
+}
+
+impl<'c: 'a, 'a> Events<'c, 'a> {
+    /// The event at a position of the list, for sums of this type.
+    pub fn get(
+        self,
+        b: Builder<'c, 'a>,
+        position: Value<'c, 'a>,
+        element: Element,
+        lanes: usize,
+    ) -> Event<'c, 'a> {
+        let slot = b.to_index(self.slots.load_scalar(b, position));
+        Event {
+            slot,
+            value: self
+                .values
+                .map(|values| broadcast(b, b.cast(values.load_scalar(b, slot), element), lanes)),
+        }
+    }
+}
+
+impl<'c: 'a, 'a> Event<'c, 'a> {
+    /// `sum + value * weights`.
+    pub fn add_to(
+        self,
+        b: Builder<'c, 'a>,
+        sum: Value<'c, 'a>,
+        weights: Value<'c, 'a>,
+    ) -> Value<'c, 'a> {
+        let element = crate::lower::arithmetic::element_of(sum);
+        let weights = b.cast(weights, element);
+        match self.value {
+            None => b.add(sum, weights),
+            Some(value) if element.is_float() => b.value(vector::fma(value, weights, sum)),
+            Some(value) => b.add(sum, b.mul(value, weights)),
+        }
+    }
+}

@@ -1,0 +1,254 @@
+//! Decides each signal's layout, which nodes fuse into one stage, and the order of the stages.
+
+use super::layout::Layout;
+use super::{Machine, Tuning};
+use crate::dialect::Fire;
+use crate::network::{Network, Node, NodeId, Op};
+use petgraph::graph::{DiGraph, NodeIndex};
+
+/// Nodes fuse no deeper than this, which bounds the emitter's recursion.
+const FUSION_DEPTH: usize = 8;
+
+/// In a batch, larger weights are applied to many frames while they are in cache.
+const BLOCKED_FROM_BYTES: usize = 32 << 10;
+
+pub struct Plan {
+    pub network: Network,
+    pub machine: Machine,
+    pub tuning: Tuning,
+    pub phases: Vec<Phase>,
+    signals: Vec<Signal>,
+}
+
+/// A part of the step that is finished for all of a call's frames before the next part begins.
+pub enum Phase {
+    /// These stages, frame after frame.
+    Frames(Vec<NodeId>),
+    /// One dense synapse, a block of weights at a time.
+    Blocked(NodeId),
+}
+
+/// How one node's value is made and passed on.
+#[derive(Clone)]
+pub struct Signal {
+    pub layout: Layout,
+    /// Its elements are all 0 or 1.
+    pub binary: bool,
+    /// It is computed in the stage of its only user, and never stored.
+    pub fused: bool,
+    /// The index of the phase that computes it.
+    pub phase: usize,
+    pub users: Vec<NodeId>,
+    /// The outputs that it is written to.
+    pub outputs: Vec<usize>,
+    /// The `Previous` nodes whose state it is written to.
+    pub carries: Vec<NodeId>,
+}
+
+impl std::ops::Index<NodeId> for Plan {
+    type Output = Signal;
+
+    fn index(&self, id: NodeId) -> &Signal {
+        &self.signals[id.0]
+    }
+}
+
+impl Plan {
+    pub fn new(network: &Network, machine: Machine, tuning: Tuning) -> Self {
+        let without_aliases = network.pruned([]).rebuild(|new, _, node| match node.op {
+            Op::Alias => Some(node.inputs[0]),
+            _ => Some(new.add(node)),
+        });
+        let (network, layouts) = with_layouts(&without_aliases, machine.lanes);
+        let signal = |(id, layout)| Signal {
+            layout,
+            binary: is_binary(&network, id),
+            fused: false,
+            phase: 0,
+            users: Vec::new(),
+            outputs: Vec::new(),
+            carries: Vec::new(),
+        };
+        let mut signals: Vec<_> = network.ids().zip(layouts).map(signal).collect();
+        for id in network.ids() {
+            match network[id].op {
+                Op::Previous { source, .. } => signals[source.0].carries.push(id),
+                Op::State(_) => {}
+                _ => network[id].inputs.iter().for_each(|input| signals[input.0].users.push(id)),
+            }
+        }
+        for (index, output) in network.outputs.iter().enumerate() {
+            signals[output.source.0].outputs.push(index);
+        }
+        let mut plan = Self { network, machine, tuning, phases: Vec::new(), signals };
+        plan.schedule();
+        plan
+    }
+
+    /// Whether the node works from its input's events.
+    pub fn is_synapse(&self, id: NodeId) -> bool {
+        matches!(self.network[id].op, Op::Linear(_) | Op::Conv(..) | Op::Pool { .. })
+    }
+
+    /// The nodes that a stage computes: its root, and those fused into it.
+    pub fn members(&self, root: NodeId) -> Vec<NodeId> {
+        let fused = self.network[root].inputs.iter().filter(|&&input| self[input].fused);
+        fused.flat_map(|&input| self.members(input)).chain([root]).collect()
+    }
+
+    fn schedule(&mut self) {
+        let groups = self.groups();
+        let mut group_of = vec![0; self.signals.len()];
+        for (index, group) in groups.iter().enumerate() {
+            group.iter().for_each(|id| group_of[id.0] = index);
+        }
+        let blocked: Vec<_> =
+            self.network.ids().map(|id| self.should_block(id, &group_of)).collect();
+
+        let mut depths = vec![0; self.signals.len()];
+        for id in self.network.ids() {
+            let fused = self.network[id].inputs.iter().filter(|&&input| self[input].fused);
+            depths[id.0] = 1 + fused.map(|input| depths[input.0]).max().unwrap_or(0);
+            self.signals[id.0].fused =
+                !blocked[id.0] && depths[id.0] < FUSION_DEPTH && self.can_fuse(id);
+        }
+
+        for id in groups.into_iter().flatten() {
+            match self.phases.last_mut() {
+                _ if self.signals[id.0].fused => continue,
+                _ if blocked[id.0] => self.phases.push(Phase::Blocked(id)),
+                Some(Phase::Frames(stages)) => stages.push(id),
+                _ => self.phases.push(Phase::Frames(vec![id])),
+            }
+            for member in self.members(id) {
+                self.signals[member.0].phase = self.phases.len() - 1;
+            }
+        }
+    }
+
+    /// The nodes in an order of execution, grouped where they must go through the frames together:
+    /// a cycle, a state with what is written to it, and neurons with the readers of their states.
+    fn groups(&self) -> Vec<Vec<NodeId>> {
+        let mut graph = DiGraph::<(), ()>::new();
+        let nodes: Vec<NodeIndex> = self.network.ids().map(|_| graph.add_node(())).collect();
+        for id in self.network.ids() {
+            for source in self.network[id].sources() {
+                graph.add_edge(nodes[source.0], nodes[id.0], ());
+                if matches!(self.network[id].op, Op::Previous { .. } | Op::State(_)) {
+                    graph.add_edge(nodes[id.0], nodes[source.0], ());
+                }
+            }
+        }
+        let in_order = |group: Vec<NodeIndex>| {
+            let mut group: Vec<_> = group.into_iter().map(|node| NodeId(node.index())).collect();
+            group.sort();
+            group
+        };
+        petgraph::algo::kosaraju_scc(&graph).into_iter().rev().map(in_order).collect()
+    }
+
+    fn should_block(&self, id: NodeId, group_of: &[usize]) -> bool {
+        let Node { op: Op::Linear(synapse), inputs, .. } = &self.network[id] else { return false };
+        self.tuning == Tuning::Batch
+            && synapse.weights.bytes().len() > BLOCKED_FROM_BYTES
+            && group_of[inputs[0].0] != group_of[id.0]
+            && self.has_one_elementwise_user(id)
+    }
+
+    fn can_fuse(&self, id: NodeId) -> bool {
+        let is_stored = matches!(
+            self.network[id].op,
+            Op::Input
+                | Op::Constant(_)
+                | Op::Previous { .. }
+                | Op::Neuron(_)
+                | Op::State(_)
+                | Op::Delay { .. }
+        );
+        !is_stored
+            && self.has_one_elementwise_user(id)
+            && self[self[id].users[0]].layout == self[id].layout
+    }
+
+    fn has_one_elementwise_user(&self, id: NodeId) -> bool {
+        let Signal { users, outputs, carries, .. } = &self[id];
+        matches!(users[..], [user] if !self.is_synapse(user))
+            && outputs.is_empty()
+            && carries.is_empty()
+    }
+}
+
+/// Gives each node a layout, and adds an `Alias` wherever a value is needed in another.
+///
+/// A dense synapse that is wanted as an output or by several users gets one too. That leaves every
+/// dense synapse with one elementwise user, so that a batch may compute it apart.
+fn with_layouts(network: &Network, lanes: usize) -> (Network, Vec<Layout>) {
+    let plain = |id: NodeId| Layout::plain(network[id].shaped.count(), lanes);
+    let mut wanted: Vec<_> = network.ids().map(plain).collect();
+    // The second round carries the layouts of later nodes back along recurrent edges.
+    for id in network.ids().chain(network.ids()) {
+        wanted[id.0] = match &network[id].op {
+            Op::Conv(_, window) | Op::Pool { window, .. } => Layout::channels_last(window, lanes),
+            Op::Linear(_) => plain(id),
+            _ => network[id]
+                .sources()
+                .map(|source| wanted[source.0])
+                .find(|layout| layout.image.is_some())
+                .unwrap_or(plain(id)),
+        };
+    }
+
+    let mut layouts = Vec::new();
+    let alias = |new: &mut Network, layouts: &mut Vec<Layout>, id: NodeId, layout| {
+        layouts.push(layout);
+        new.add(Node::new(Op::Alias, &[id], new[id].shaped.clone()))
+    };
+    let mut new = network.rebuild(|new, id, mut node| {
+        if !matches!(node.op, Op::Linear(_) | Op::Conv(..) | Op::Pool { .. }) {
+            for input in &mut node.inputs {
+                if layouts[input.0] != wanted[id.0] {
+                    *input = alias(new, &mut layouts, *input, wanted[id.0]);
+                }
+            }
+        }
+        let is_linear = matches!(node.op, Op::Linear(_));
+        layouts.push(wanted[id.0]);
+        let added = new.add(node);
+        Some(if is_linear { alias(new, &mut layouts, added, wanted[id.0]) } else { added })
+    });
+    for id in new.ids() {
+        let Op::Previous { source, .. } = new[id].op else { continue };
+        // A state is read in its own stage, so it may be written in any later one.
+        if source <= id || layouts[source.0] != layouts[id.0] {
+            let layout = layouts[id.0];
+            let copy = alias(&mut new, &mut layouts, source, layout);
+            if let Op::Previous { source, .. } = &mut new[id].op {
+                *source = copy;
+            }
+        }
+    }
+    for index in 0..new.outputs.len() {
+        let source = new.outputs[index].source;
+        if layouts[source.0].image.is_some() {
+            let layout = Layout::plain(layouts[source.0].count, lanes);
+            new.outputs[index].source = alias(&mut new, &mut layouts, source, layout);
+        }
+    }
+    (new, layouts)
+}
+
+fn is_binary(network: &Network, mut id: NodeId) -> bool {
+    // States may feed each other in a ring, so the walk is bounded.
+    for _ in 0..FUSION_DEPTH {
+        id = match &network[id].op {
+            Op::Neuron(neurons) => {
+                return neurons.dynamics.firing.is_some_and(|firing| firing.fire != Fire::Count);
+            }
+            Op::Threshold(_) => return true,
+            Op::Alias | Op::Delay { .. } => network[id].inputs[0],
+            Op::Previous { source, initial: None } => *source,
+            _ => return false,
+        };
+    }
+    false
+}

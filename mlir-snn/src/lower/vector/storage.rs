@@ -1,0 +1,167 @@
+//! Places each signal's buffers in the state and the scratch.
+
+use super::Tuning;
+use super::plan::{Phase, Plan};
+use super::scatter::Scatter;
+use crate::lower::entry::{Arena, Interface, Part};
+use crate::network::{NodeId, Op, StateKind};
+use enum_map::EnumMap;
+use mlir_bridge::{Constant, Element, Shaped};
+
+/// The most frames in one call of a batch. Enough that each weight, once in cache, is used often.
+const MOST_FRAMES: usize = 512;
+
+/// The frames of one call are fewer where their signals would take more than this.
+const MOST_SIGNAL_BYTES: usize = 64 << 20;
+
+/// Memory that generated code reads or writes.
+#[derive(Clone)]
+pub enum Buffer {
+    /// An input or an output, by its index, with this many elements in each frame and no more.
+    Port(usize, usize),
+    State(Part),
+    /// With this many elements from one frame's values to the next's; 0 if frames share them.
+    Scratch(Part, usize),
+}
+
+/// The buffers of one node. It has those that it and its users need.
+#[derive(Clone, Default)]
+pub struct Buffers {
+    /// Its value in every slot.
+    pub dense: Option<Buffer>,
+    /// The slots of its events, in order.
+    pub events: Option<Buffer>,
+    /// For later phases, the number of its events before each vector, and then of all.
+    pub marks: Option<Buffer>,
+    /// A convolution's sums, which are 0 between steps.
+    pub sums: Option<Buffer>,
+    /// The value of a `Previous`, or the ring of a delay.
+    pub carried: Option<Buffer>,
+    pub cursor: Option<Buffer>,
+    pub states: EnumMap<StateKind, Option<Buffer>>,
+}
+
+pub struct Storage {
+    pub interface: Interface,
+    pub initial: Vec<(Part, Constant)>,
+    buffers: Vec<Buffers>,
+}
+
+impl std::ops::Index<NodeId> for Storage {
+    type Output = Buffers;
+
+    fn index(&self, id: NodeId) -> &Buffers {
+        &self.buffers[id.0]
+    }
+}
+
+impl Storage {
+    pub fn new(plan: &Plan) -> Self {
+        let single = Allocator::run(plan, 1);
+        if plan.tuning == Tuning::Stream {
+            return single;
+        }
+        let fitting = MOST_SIGNAL_BYTES / single.interface.scratch_bytes.max(1);
+        let has_blocks = plan.phases.iter().any(|phase| matches!(phase, Phase::Blocked(_)));
+        Allocator::run(plan, if has_blocks { fitting.clamp(2, MOST_FRAMES) } else { MOST_FRAMES })
+    }
+}
+
+struct Allocator<'p> {
+    plan: &'p Plan,
+    frames: usize,
+    state: Arena,
+    scratch: Arena,
+    initial: Vec<(Part, Constant)>,
+    inputs: usize,
+}
+
+impl Allocator<'_> {
+    fn run(plan: &Plan, frames: usize) -> Storage {
+        let (state, scratch) = Default::default();
+        let mut allocator =
+            Allocator { plan, frames, state, scratch, initial: Vec::new(), inputs: 0 };
+        let buffers = plan.network.ids().map(|id| allocator.node(id)).collect();
+        let Allocator { state, scratch, initial, .. } = allocator;
+        let interface =
+            Interface { state_bytes: state.bytes(), scratch_bytes: scratch.bytes(), frames };
+        Storage { interface, initial, buffers }
+    }
+
+    fn node(&mut self, id: NodeId) -> Buffers {
+        let plan = self.plan;
+        let (node, signal) = (&plan.network[id], &plan[id]);
+        let (element, layout) = (node.shaped.element, signal.layout);
+        let mut buffers = Buffers::default();
+
+        let is_later = |user: &&NodeId| plan[**user].phase != signal.phase;
+        let event_users = || signal.users.iter().filter(|&&user| plan.is_synapse(user));
+        if event_users().next().is_some() {
+            let outlives_frame = event_users().any(|user| is_later(&user));
+            // Events are stored a vector at a time, past the last one.
+            buffers.events =
+                Some(self.scratch(Element::I32, layout.slots() + layout.lanes, outlives_frame));
+            buffers.marks =
+                outlives_frame.then(|| self.scratch(Element::I32, layout.vectors() + 1, true));
+        }
+        let dense_users =
+            || signal.users.iter().filter(|&&user| !(plan.is_synapse(user) && signal.binary));
+        if !signal.fused && !matches!(node.op, Op::Input) && dense_users().next().is_some() {
+            buffers.dense = Some(self.scratch(
+                element,
+                layout.slots(),
+                dense_users().any(|user| is_later(&user)),
+            ));
+        }
+
+        match &node.op {
+            Op::Input => {
+                buffers.dense = Some(Buffer::Port(self.inputs, layout.count));
+                self.inputs += 1;
+            }
+            Op::Previous { initial, .. } => {
+                buffers.carried = Some(self.state(id, element, initial))
+            }
+            Op::Neuron(neurons) => {
+                let element = plan.network[node.inputs[0]].shaped.element;
+                for &kind in neurons.states() {
+                    buffers.states[kind] = Some(self.state(id, element, &neurons.initial[kind]));
+                }
+            }
+            Op::Delay { length, .. } => {
+                buffers.carried = Some(Buffer::State(
+                    self.state.allocate(Shaped::new(element, &[length * layout.slots()])),
+                ));
+                buffers.cursor =
+                    Some(Buffer::State(self.state.allocate(Shaped::new(Element::I32, &[1]))));
+            }
+            Op::Conv(..) | Op::Pool { .. } => {
+                let scatter = Scatter::new(plan, id);
+                buffers.sums = Some(self.scratch(scatter.accumulator, scatter.sums(), false));
+            }
+            _ => {}
+        }
+        buffers
+    }
+
+    fn state(&mut self, id: NodeId, element: Element, initial: &Option<Constant>) -> Buffer {
+        let layout = self.plan[id].layout;
+        let part = self.state.allocate(Shaped::new(element, &[layout.slots()]));
+        self.initial
+            .extend(initial.as_ref().map(|initial| (part.clone(), layout.arrange(initial))));
+        Buffer::State(part)
+    }
+
+    fn scratch(&mut self, element: Element, count: usize, for_each_frame: bool) -> Buffer {
+        if !for_each_frame {
+            return Buffer::Scratch(self.scratch.allocate(Shaped::new(element, &[count])), 0);
+        }
+        // An odd number of cache lines, so that the frames do not compete for the same sets.
+        let line = 64 / element.bytes();
+        let stride = (count.div_ceil(line) | 1) * line;
+        Buffer::Scratch(
+            self.scratch.allocate(Shaped::new(element, &[self.frames * stride])),
+            stride,
+        )
+    }
+}

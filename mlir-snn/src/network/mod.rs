@@ -1,0 +1,296 @@
+//! A network as a dataflow graph: the meaning of a step function, without its buffers.
+//!
+//! The importer builds one and writes it as IR. Passes that need the whole network read it back.
+
+mod read;
+mod record;
+mod write;
+
+pub use record::{Observable, Probe};
+
+use crate::dialect::{Dynamics, Window};
+use crate::limits;
+use mlir_bridge::{Constant, Element, Shaped};
+use std::ops::{Index, IndexMut};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(pub usize);
+
+/// Nodes come after their inputs. Only [`Op::Previous`] may look ahead.
+#[derive(Clone, Default)]
+pub struct Network {
+    pub nodes: Vec<Node>,
+    pub outputs: Vec<Output>,
+    pub dt: Option<f64>,
+    /// The flags that the NIR file was read with.
+    pub rule: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Output {
+    pub name: String,
+    pub source: NodeId,
+}
+
+/// One value that each step computes.
+#[derive(Clone)]
+pub struct Node {
+    pub op: Op,
+    pub inputs: Vec<NodeId>,
+    pub shaped: Shaped,
+    pub name: Option<String>,
+    /// The real value of the integer 1, where it does not follow from the op and its inputs.
+    pub unit: Option<f64>,
+    /// The value is the named node's of the step before.
+    pub late: bool,
+}
+
+#[derive(Clone)]
+pub enum Op {
+    Input,
+    Constant(Constant),
+    /// The value that `source` had in the step before.
+    Previous {
+        source: NodeId,
+        initial: Option<Constant>,
+    },
+    /// The input's elements, perhaps with axes merged or split.
+    Alias,
+    Sum,
+    Linear(Synapse),
+    Conv(Synapse, Window),
+    Pool {
+        mean: bool,
+        window: Window,
+    },
+    Rescale {
+        w_scale: i64,
+        d_scale: i64,
+    },
+    Convert {
+        unit: Option<f64>,
+    },
+    Scale(Constant),
+    Threshold(Constant),
+    Delay {
+        steps: Constant,
+        length: usize,
+    },
+    Neuron(Box<Neurons>),
+    /// A state of the input, which is a layer of neurons, after this step.
+    State(StateKind),
+}
+
+#[derive(Clone)]
+pub struct Synapse {
+    pub weights: Constant,
+    pub bias: Option<Constant>,
+    pub w_scale: Option<i64>,
+}
+
+#[derive(Clone)]
+pub struct Neurons {
+    pub dynamics: Dynamics<Constant>,
+    pub initial: enum_map::EnumMap<StateKind, Option<Constant>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, enum_map::Enum)]
+pub enum StateKind {
+    Current,
+    Voltage,
+}
+
+impl Node {
+    pub fn new(op: Op, inputs: &[NodeId], shaped: Shaped) -> Self {
+        Self { op, inputs: inputs.to_vec(), shaped, name: None, unit: None, late: false }
+    }
+
+    pub fn named(self, name: &str) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// The nodes that it needs, in this step or the one before.
+    pub fn sources(&self) -> impl Iterator<Item = NodeId> {
+        let previous = match self.op {
+            Op::Previous { source, .. } => Some(source),
+            _ => None,
+        };
+        self.inputs.iter().copied().chain(previous)
+    }
+}
+
+impl Neurons {
+    pub fn at_rest(dynamics: Dynamics<Constant>) -> Op {
+        Op::Neuron(Box::new(Self { dynamics, initial: Default::default() }))
+    }
+
+    pub fn states(&self) -> &'static [StateKind] {
+        &[StateKind::Current, StateKind::Voltage][usize::from(!self.dynamics.has_current)..]
+    }
+}
+
+impl StateKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Current => "current",
+            Self::Voltage => "voltage",
+        }
+    }
+}
+
+impl Index<NodeId> for Network {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.0]
+    }
+}
+
+impl IndexMut<NodeId> for Network {
+    fn index_mut(&mut self, id: NodeId) -> &mut Node {
+        &mut self.nodes[id.0]
+    }
+}
+
+impl Network {
+    pub fn add(&mut self, node: Node) -> NodeId {
+        self.nodes.push(node);
+        NodeId(self.nodes.len() - 1)
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
+        (0..self.nodes.len()).map(NodeId)
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = NodeId> {
+        self.ids().filter(|&id| matches!(self[id].op, Op::Input))
+    }
+
+    /// Builds a network node by node. `convert` gets each node with its inputs already renumbered,
+    /// adds what it likes, and returns the node that stands for it.
+    pub fn try_rebuild<E>(
+        &self,
+        mut convert: impl FnMut(&mut Self, NodeId, Node) -> Result<Option<NodeId>, E>,
+    ) -> Result<Self, E> {
+        let mut rebuilt = Self { dt: self.dt, rule: self.rule.clone(), ..Self::default() };
+        let mut new_ids: Vec<Option<NodeId>> = Vec::new();
+        for id in self.ids() {
+            let inputs = self[id].inputs.iter().filter_map(|input| new_ids[input.0]).collect();
+            new_ids.push(convert(&mut rebuilt, id, Node { inputs, ..self[id].clone() })?);
+        }
+        let new_id = |id: NodeId| new_ids[id.0].expect("a node that is in use was kept");
+        for node in &mut rebuilt.nodes {
+            if let Op::Previous { source, .. } = &mut node.op {
+                *source = new_id(*source);
+            }
+        }
+        let output = |output: &Output| Output { source: new_id(output.source), ..output.clone() };
+        rebuilt.outputs = self.outputs.iter().map(output).collect();
+        Ok(rebuilt)
+    }
+
+    /// As [`Self::try_rebuild`], for a conversion that cannot fail.
+    pub fn rebuild(
+        &self,
+        mut convert: impl FnMut(&mut Self, NodeId, Node) -> Option<NodeId>,
+    ) -> Self {
+        let Ok(rebuilt) = self
+            .try_rebuild(|new, id, node| Ok::<_, std::convert::Infallible>(convert(new, id, node)));
+        rebuilt
+    }
+
+    /// Drops the nodes that neither an output nor a node in `keep` needs. Inputs stay.
+    pub fn pruned(&self, keep: impl IntoIterator<Item = NodeId>) -> Self {
+        let mut live = vec![false; self.nodes.len()];
+        let outputs = self.outputs.iter().map(|output| output.source);
+        let mut pending: Vec<_> = outputs.chain(self.inputs()).chain(keep).collect();
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut live[id.0], true) {
+                pending.extend(self[id].sources());
+            }
+        }
+        self.rebuild(|new, id, node| live[id.0].then(|| new.add(node)))
+    }
+
+    /// The real value of 1 in each node's elements.
+    pub fn units(&self) -> Vec<f64> {
+        let mut units: Vec<f64> = Vec::new();
+        let fraction = |bits: Option<i64>| (-bits.unwrap_or(0) as f64).exp2();
+        for node in &self.nodes {
+            let input = node.inputs.first().map_or(1.0, |input| units[input.0]);
+            units.push(node.unit.unwrap_or(match &node.op {
+                _ if node.shaped.element.is_float() => 1.0,
+                Op::Linear(synapse) | Op::Conv(synapse, _) => input * fraction(synapse.w_scale),
+                Op::Rescale { d_scale, .. } => fraction(Some(*d_scale)),
+                Op::Convert { unit } => unit.unwrap_or(input),
+                Op::Neuron(neurons) if neurons.dynamics.firing.is_none() => units[node.inputs[0].0],
+                Op::Neuron(_) | Op::Threshold(_) => 1.0,
+                Op::State(_) => units[self[node.inputs[0]].inputs[0].0],
+                _ => input,
+            }));
+        }
+        units
+    }
+
+    /// The same network with f32 inputs and outputs, in real units.
+    pub fn with_real_ports(&self) -> Self {
+        let convert = |network: &mut Self, source: NodeId, element, unit| {
+            let shaped = Shaped::new(element, &network[source].shaped.shape);
+            network.add(Node::new(Op::Convert { unit: Some(unit) }, &[source], shaped))
+        };
+        let units = self.units();
+        let mut network = self.rebuild(|new, id, mut node| {
+            let element = node.shaped.element;
+            if !matches!(node.op, Op::Input) || element == Element::F32 {
+                return Some(new.add(node));
+            }
+            (node.shaped.element, node.unit) = (Element::F32, None);
+            let port = new.add(node);
+            Some(convert(new, port, element, units[id.0]))
+        });
+        for (index, original) in self.outputs.iter().enumerate() {
+            let source = network.outputs[index].source;
+            if network[source].shaped.element != Element::F32 {
+                network.outputs[index].source =
+                    convert(&mut network, source, Element::F32, units[original.source.0]);
+            }
+        }
+        network
+    }
+
+    /// Refuses a network that is beyond the [`limits`].
+    pub fn check_size(&self) -> Result<(), String> {
+        let mut total = 0usize;
+        for node in &self.nodes {
+            let (elements, copies) = match &node.op {
+                Op::Conv(_, window) | Op::Pool { window, .. } => {
+                    let padded = window.axes.iter().map(|axis| axis.padded());
+                    (
+                        padded
+                            .fold(window.input_channels, usize::saturating_mul)
+                            .max(node.shaped.count()),
+                        1,
+                    )
+                }
+                Op::Delay { length, .. } => (node.shaped.count(), *length),
+                _ => (node.shaped.count(), 1),
+            };
+            let name =
+                node.name.as_ref().map_or("a buffer".into(), |name| format!("node '{name}'"));
+            if elements > limits::SIGNAL_ELEMENTS {
+                return Err(format!(
+                    "{name} has {elements} elements; the limit is {}",
+                    limits::SIGNAL_ELEMENTS
+                ));
+            }
+            total = total.saturating_add(elements.saturating_mul(copies));
+            if total > limits::TOTAL_SIGNAL_ELEMENTS {
+                let limit = limits::TOTAL_SIGNAL_ELEMENTS;
+                return Err(format!(
+                    "{name} takes the network's signals and delays past {limit} elements, the limit"
+                ));
+            }
+        }
+        Ok(())
+    }
+}

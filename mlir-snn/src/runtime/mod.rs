@@ -1,0 +1,93 @@
+//! Compiled networks, and running them.
+
+mod caller;
+mod port;
+mod simulation;
+
+pub use port::Port;
+pub use simulation::Simulation;
+
+use crate::error::{Error, Result};
+use crate::lower::{Interface, RESET_FUNCTION};
+use crate::network::Network;
+use mlir_bridge::{Jit, PackedFunction};
+use std::sync::Arc;
+
+/// A compiled network. It has no state of its own; clones share the code, across threads too.
+#[derive(Clone)]
+pub struct Program(Arc<Code>);
+
+struct Code {
+    run: PackedFunction,
+    reset: PackedFunction,
+    interface: Interface,
+    inputs: Vec<Port>,
+    outputs: Vec<Port>,
+    dt: Option<f64>,
+    rule: Option<String>,
+    _jit: Jit,
+}
+
+impl Program {
+    pub(crate) fn new(
+        jit: Jit,
+        interface: Interface,
+        [inputs, outputs]: [Vec<Port>; 2],
+        network: &Network,
+    ) -> Result<Self> {
+        let (run, reset) =
+            (jit.function(interface.function_name())?, jit.function(RESET_FUNCTION)?);
+        let (dt, rule) = (network.dt, network.rule.clone());
+        Ok(Self(Arc::new(Code { run, reset, interface, inputs, outputs, dt, rule, _jit: jit })))
+    }
+
+    /// The inputs, in the order that calls take them.
+    pub fn inputs(&self) -> &[Port] {
+        &self.0.inputs
+    }
+
+    /// The outputs, in the order that calls take them.
+    pub fn outputs(&self) -> &[Port] {
+        &self.0.outputs
+    }
+
+    /// The length of a step, where the network has one.
+    pub fn dt(&self) -> Option<f64> {
+        self.0.dt
+    }
+
+    /// The flags that its NIR file was read with.
+    pub fn rule(&self) -> Option<&str> {
+        self.0.rule.as_deref()
+    }
+
+    /// The memory that each sample's state takes.
+    pub fn state_bytes(&self) -> usize {
+        self.0.interface.state_bytes
+    }
+
+    /// One sample at rest, for streaming.
+    pub fn start(&self) -> Simulation {
+        self.start_batch(1)
+    }
+
+    /// Several independent samples at rest.
+    pub fn start_batch(&self, samples: usize) -> Simulation {
+        Simulation::new(self.0.clone(), samples)
+    }
+
+    /// Runs samples of `steps` steps each from rest, on all cores, and returns each output.
+    ///
+    /// Each input and output is laid out as `[samples, steps, frame]`.
+    pub fn run_batch(&self, steps: usize, inputs: &[&[f32]]) -> Result<Vec<Vec<f32>>> {
+        let values = inputs.first().map_or(0, |input| input.len());
+        let samples = values.checked_div(steps.saturating_mul(self.inputs()[0].size()));
+        let samples =
+            samples.ok_or_else(|| Error::Request("a batch needs at least one step".into()))?;
+        let mut outputs: Vec<_> =
+            self.outputs().iter().map(|port| vec![0.0; samples * steps * port.size()]).collect();
+        let mut slices: Vec<_> = outputs.iter_mut().map(Vec::as_mut_slice).collect();
+        self.start_batch(samples).run(steps, inputs, &mut slices)?;
+        Ok(outputs)
+    }
+}
