@@ -3,6 +3,8 @@
 mod arithmetic;
 mod entry;
 mod equations;
+#[cfg(test)]
+mod equivalence;
 mod plain;
 mod plain_entry;
 mod vector;

@@ -13,7 +13,7 @@ use crate::dialect::{
 };
 use melior::ir::operation::OperationLike;
 use melior::ir::{AffineExpr, OperationRef, Value, ValueLike};
-use mlir_bridge::dialect::memref;
+use mlir_bridge::dialect::{linalg, memref};
 use mlir_bridge::{Builder, Editor, OpError, Shaped, View, find_all};
 
 pub fn convert_to_linalg<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Result<(), OpError<'c>> {
@@ -157,15 +157,20 @@ fn padded<'c: 'a, 'a>(b: Builder<'c, 'a>, window: &Window, input: Value<'c, 'a>)
     if window.axes.iter().all(|axis| axis.padding == [0, 0]) {
         return input;
     }
-    let (mut shaped, rank) = (shaped(input), window.axes.len() + 1);
-    let mut interior = loops(b, rank);
-    for (index, axis) in window.axes.iter().enumerate() {
-        shaped.shape[index + 1] = axis.padded();
-        interior[index + 1] = interior[index + 1] + constant(b, axis.padding[0]);
-    }
-    let padded = alloca(b, &shaped);
-    zero(b, padded);
-    generic(b, (rank, 0), &[(input, loops(b, rank))], &[(padded, interior)], |_, x| vec![x[0]]);
+    let shape: Vec<_> = [window.input_channels].into_iter().chain(window.axes.iter().map(|axis| axis.padded())).collect();
+    let padded = alloca(b, &Shaped::new(shaped(input).element, &shape));
+    map(b, &[], padded, |b, _| {
+        let mut indices = vec![b.value(linalg::index(0))];
+        let mut tests = Vec::new();
+        for (axis, dimension) in window.axes.iter().zip(1..) {
+            let index = b.sub(b.value(linalg::index(dimension)), b.index(axis.padding[0]));
+            let nearest = b.clamp(index, 0..=axis.input as i64 - 1);
+            indices.push(nearest);
+            tests.push(b.differs(index, nearest));
+        }
+        let nearest = b.value(memref::load(input, &indices));
+        tests.into_iter().fold(nearest, |value, outside| b.select(outside, b.like(value, 0), value))
+    });
     padded
 }
 
