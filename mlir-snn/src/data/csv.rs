@@ -79,7 +79,7 @@ impl Table {
             if table.values.is_empty() && is_heading(&cells, delimiter) {
                 headings = cells.into_iter().map(Into::into).collect();
             } else {
-                table.add_row(line, &cells)?;
+                table.add_row(line, &cells, &headings)?;
             }
         }
         if table.values.is_empty() {
@@ -90,15 +90,25 @@ impl Table {
             .filter(|_| headings.len() == table.margin + table.width)
             .cloned();
         table.marks.check(delimiter)?;
+        check_order(&headings)?;
         Ok(table)
     }
 
-    fn add_row(&mut self, line: usize, cells: &[&str]) -> Result<(), String> {
-        let margin = cells.iter().take_while(|cell| cell.is_empty()).count();
+    fn add_row(&mut self, line: usize, cells: &[&str], headings: &[String]) -> Result<(), String> {
+        let is_headed =
+            |column: usize| headings.len() == cells.len() && !headings[column].is_empty();
+        let margin = cells
+            .iter()
+            .enumerate()
+            .take_while(|&(column, cell)| cell.is_empty() && !is_headed(column))
+            .count();
+        if margin < self.margin {
+            return Err(format!("line {}, column {} is empty", self.first_line, margin + 1));
+        }
         if self.values.is_empty() {
             (self.margin, self.width, self.first_line) = (margin, cells.len() - margin, line);
         }
-        let skipped = margin.min(self.margin);
+        let skipped = self.margin;
         for (column, cell) in cells.iter().enumerate().skip(skipped) {
             let place = || format!("line {line}, column {}", column + 1);
             match number(cell) {
@@ -222,6 +232,24 @@ fn is_heading(cells: &[&str], delimiter: u8) -> bool {
     let is_title =
         starts_with_text && (texts > numbers.len() || delimiter == b' ' && cells[0].len() > 1);
     numbers.is_empty() || names_index || is_pandas || is_title
+}
+
+/// Columns are taken by position, so a header that numbers them in another order is ambiguous.
+fn check_order(headings: &[String]) -> Result<(), String> {
+    let numbered = headings.iter().filter_map(|heading| {
+        let stem = heading.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        Some((stem, heading[stem.len()..].parse::<u32>().ok()?, heading))
+    });
+    let (stems, numbers, names): (Vec<_>, Vec<_>, Vec<_>) = numbered.multiunzip();
+    match numbers.windows(2).position(|pair| pair[0] > pair[1]).filter(|_| stems.iter().all_equal())
+    {
+        Some(index) => Err(format!(
+            "its header has '{}' before '{}', but columns are taken in order; sort them, or drop the header",
+            names[index],
+            names[index + 1]
+        )),
+        None => Ok(()),
+    }
 }
 
 /// 0, 1, 2 and so on, or the same from 1.

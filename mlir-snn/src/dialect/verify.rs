@@ -115,7 +115,12 @@ fn neuron(op: NeuronOpInterface) -> Outcome {
     let states: Vec<_> = op.current().into_iter().chain([op.voltage()]).collect();
     one_shape(&[&states[..], &[op.input(), op.output()]].concat())?;
     require!(
-        states.iter().all(|state| op.operation().operands().filter(|operand| operand == state).count() == 1),
+        states.iter().all(|state| op
+            .operation()
+            .operands()
+            .filter(|operand| operand == state)
+            .count()
+            == 1),
         "uses one of its states for another operand too"
     );
     let dynamics = Dynamics::of(op)?;

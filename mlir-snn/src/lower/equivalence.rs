@@ -1,8 +1,8 @@
 //! Seeded random networks give equal results under every lowering, vector width and schedule.
 
 use crate::compile::compile_network;
-use crate::network::random::Generator;
 use crate::network::Network;
+use crate::network::random::Generator;
 use crate::{CompileOptions, Lowering, Program, Tuning};
 use mlir_bridge::Element;
 use rayon::prelude::*;
@@ -13,17 +13,23 @@ const STEPS: usize = 9;
 fn cpus() -> Vec<Option<String>> {
     let mut cpus = vec![None];
     #[cfg(target_arch = "x86_64")]
-    cpus.extend([Some("x86-64".into()), is_x86_feature_detected!("avx2").then(|| "x86-64-v3".into())]);
+    cpus.extend([
+        Some("x86-64".into()),
+        is_x86_feature_detected!("avx2").then(|| "x86-64-v3".into()),
+    ]);
     cpus
 }
 
 /// Samples from silent to dense, with whole values.
 fn inputs(program: &Program, seed: u64) -> Vec<Vec<f32>> {
     let mut rng = fastrand::Rng::with_seed(seed);
-    let rates = [[0.0, 0.05, 0.2, 0.1, 0.02], [0.3, 0.5, 0.3, 0.4, 0.2], [1.0, 1.0, 0.9, 1.0, 0.8]][rng.usize(..3)];
+    let rates = [[0.0, 0.05, 0.2, 0.1, 0.02], [0.3, 0.5, 0.3, 0.4, 0.2], [1.0, 1.0, 0.9, 1.0, 0.8]]
+        [rng.usize(..3)];
     let port = |port: &crate::Port| {
         let rates = rates.iter().flat_map(|&rate| std::iter::repeat_n(rate, STEPS * port.size()));
-        rates.map(|rate| if rng.f32() < rate { [1.0, 1.0, 2.0, -1.0][rng.usize(..4)] } else { 0.0 }).collect()
+        rates
+            .map(|rate| if rng.f32() < rate { [1.0, 1.0, 2.0, -1.0][rng.usize(..4)] } else { 0.0 })
+            .collect()
     };
     program.inputs().iter().map(port).collect()
 }
@@ -32,10 +38,13 @@ fn assert_equivalent(seed: u64, state: Element) {
     // Going through text also checks that the stored form says everything.
     let context = crate::context();
     let text = Generator::network(seed, state).to_module(&context).as_operation().to_string();
-    let module = mlir_bridge::parse(&context, text.as_bytes(), "random").unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+    let module = mlir_bridge::parse(&context, text.as_bytes(), "random")
+        .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     let network = Network::read(module.as_operation()).unwrap();
 
-    let compile = |options| compile_network(&network, &options).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+    let compile = |options| {
+        compile_network(&network, &options).unwrap_or_else(|error| panic!("seed {seed}: {error}"))
+    };
     let plain = compile(CompileOptions { lowering: Lowering::Linalg, ..Default::default() });
     let inputs = inputs(&plain, seed);
     let inputs: Vec<_> = inputs.iter().map(Vec::as_slice).collect();
@@ -46,9 +55,14 @@ fn assert_equivalent(seed: u64, state: Element) {
     for (index, tuning) in [Tuning::Stream, Tuning::Batch].into_iter().enumerate() {
         let cpu = cpus[(seed as usize + index) % cpus.len()].clone();
         let vector = compile(CompileOptions { tuning, cpu: cpu.clone(), ..Default::default() });
-        for (port, (found, expected)) in vector.run_batch(STEPS, &inputs).unwrap().iter().zip(&expected).enumerate() {
+        for (port, (found, expected)) in
+            vector.run_batch(STEPS, &inputs).unwrap().iter().zip(&expected).enumerate()
+        {
             let first = found.iter().zip(expected).position(|(found, expected)| found != expected);
-            assert_eq!(first, None, "seed {seed}, {state}, {tuning:?}, {cpu:?}: output {port} differs");
+            assert_eq!(
+                first, None,
+                "seed {seed}, {state}, {tuning:?}, {cpu:?}: output {port} differs"
+            );
         }
     }
 }

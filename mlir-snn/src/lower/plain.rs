@@ -157,7 +157,10 @@ fn padded<'c: 'a, 'a>(b: Builder<'c, 'a>, window: &Window, input: Value<'c, 'a>)
     if window.axes.iter().all(|axis| axis.padding == [0, 0]) {
         return input;
     }
-    let shape: Vec<_> = [window.input_channels].into_iter().chain(window.axes.iter().map(|axis| axis.padded())).collect();
+    let shape: Vec<_> = [window.input_channels]
+        .into_iter()
+        .chain(window.axes.iter().map(|axis| axis.padded()))
+        .collect();
     let padded = alloca(b, &Shaped::new(shaped(input).element, &shape));
     map(b, &[], padded, |b, _| {
         let mut indices = vec![b.value(linalg::index(0))];

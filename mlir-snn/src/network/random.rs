@@ -23,10 +23,18 @@ pub struct Generator {
 
 impl Generator {
     pub fn network(seed: u64, state: Element) -> Network {
-        let mut generator = Self { rng: Rng::with_seed(seed), state, network: Network::default(), exact: Vec::new(), currents: Vec::new() };
+        let mut generator = Self {
+            rng: Rng::with_seed(seed),
+            state,
+            network: Network::default(),
+            exact: Vec::new(),
+            currents: Vec::new(),
+        };
         for input in 0..generator.rng.usize(1..=2) {
             let shaped = Shaped::new(generator.narrow(), &generator.shape());
-            let id = generator.network.add(Node::new(Op::Input, &[], shaped).named(&format!("input{input}")));
+            let id = generator
+                .network
+                .add(Node::new(Op::Input, &[], shaped).named(&format!("input{input}")));
             generator.exact.push(id);
         }
         for _ in 0..generator.rng.usize(1..=4) {
@@ -59,27 +67,43 @@ impl Generator {
     }
 
     fn output(&mut self, source: NodeId) {
-        self.network.outputs.push(Output { name: format!("output{}", self.network.outputs.len()), source });
+        self.network
+            .outputs
+            .push(Output { name: format!("output{}", self.network.outputs.len()), source });
     }
 
     /// A multiple of 1/8 in the range, in the states' type.
     fn eighths(&mut self, range: std::ops::RangeInclusive<i64>) -> Number {
         let eighths = self.rng.i64(range);
-        if self.state.is_float() { (eighths as f64 / 8.0).into() } else { (eighths << (D_SCALE - 3)).into() }
+        if self.state.is_float() {
+            (eighths as f64 / 8.0).into()
+        } else {
+            (eighths << (D_SCALE - 3)).into()
+        }
     }
 
-    fn constant(&mut self, element: Element, shape: &[usize], mut draw: impl FnMut(&mut Self) -> Number) -> Constant {
+    fn constant(
+        &mut self,
+        element: Element,
+        shape: &[usize],
+        mut draw: impl FnMut(&mut Self) -> Number,
+    ) -> Constant {
         Constant::from_numbers(Shaped::new(element, shape), std::iter::repeat_with(|| draw(self)))
     }
 
     /// Synapses into neurons, perhaps with a loop, a skip and a tail of other ops.
     fn layer(&mut self) {
-        let source = self.exact[self.rng.usize(self.exact.len().saturating_sub(2)..self.exact.len())];
+        let source =
+            self.exact[self.rng.usize(self.exact.len().saturating_sub(2)..self.exact.len())];
         let first = self.synapse(source, None);
         let (shape, mut terms) = (self.shape_of(first), vec![first]);
         let previous = self.rng.bool().then(|| {
-            let initial = self.rng.bool().then(|| self.constant(self.narrow(), &shape, |all| all.rng.i64(0..3).into()));
-            let previous = self.add(Op::Previous { source: first, initial }, &[], self.narrow(), &shape);
+            let initial = self
+                .rng
+                .bool()
+                .then(|| self.constant(self.narrow(), &shape, |all| all.rng.i64(0..3).into()));
+            let previous =
+                self.add(Op::Previous { source: first, initial }, &[], self.narrow(), &shape);
             terms.push(self.synapse(previous, Some(&shape)));
             previous
         });
@@ -87,8 +111,11 @@ impl Generator {
             let skip = self.exact[self.rng.usize(..self.exact.len())];
             terms.push(self.synapse(skip, Some(&shape)));
         }
-        terms.extend(self.currents.iter().find(|&&earlier| self.network[earlier].shaped.shape == shape));
-        let mut current = if terms.len() > 1 { self.add(Op::Sum, &terms, self.state, &shape) } else { first };
+        terms.extend(
+            self.currents.iter().find(|&&earlier| self.network[earlier].shaped.shape == shape),
+        );
+        let mut current =
+            if terms.len() > 1 { self.add(Op::Sum, &terms, self.state, &shape) } else { first };
         if self.rng.u8(..4) == 0 {
             let factors = self.constant(self.narrow(), &shape, |all| all.rng.i64(-1..3).into());
             current = self.add(Op::Scale(factors), &[current], self.state, &shape);
@@ -101,7 +128,9 @@ impl Generator {
         let mut spikes = self.neurons(current);
         if self.rng.u8(..4) == 0 {
             let (length, uniform) = (self.rng.usize(1..5), self.rng.bool());
-            let steps = self.constant(Element::I32, &shape, |all| if uniform { 2 } else { all.rng.i64(-1..6) }.into());
+            let steps = self.constant(Element::I32, &shape, |all| {
+                if uniform { 2 } else { all.rng.i64(-1..6) }.into()
+            });
             spikes = self.add(Op::Delay { steps, length }, &[spikes], self.narrow(), &shape);
         }
         if let Some(Op::Previous { source, .. }) = previous.map(|id| &mut self.network[id].op) {
@@ -113,14 +142,26 @@ impl Generator {
     }
 
     fn sliding(&mut self, rank: usize) -> Sliding {
-        let mut each = |range: std::ops::Range<i64>| Some((0..rank).map(|_| self.rng.i64(range.clone())).collect());
-        Sliding { stride: each(1..4), padding: each(0..3), padding_end: each(0..3), dilation: each(1..4) }
+        let mut each = |range: std::ops::Range<i64>| {
+            Some((0..rank).map(|_| self.rng.i64(range.clone())).collect())
+        };
+        Sliding {
+            stride: each(1..4),
+            padding: each(0..3),
+            padding_end: each(0..3),
+            dilation: each(1..4),
+        }
     }
 
     fn pool(&mut self, source: NodeId) -> Option<NodeId> {
         let (mean, Sliding { stride, padding, .. }) = (self.rng.bool(), self.sliding(2));
         let kernel = if mean { [2, 2] } else { [self.rng.i64(1..4), self.rng.i64(1..4)] };
-        let window = Window::pool(&self.shape_of(source), &kernel, Sliding { stride, padding, ..Sliding::default() }).ok()?;
+        let window = Window::pool(
+            &self.shape_of(source),
+            &kernel,
+            Sliding { stride, padding, ..Sliding::default() },
+        )
+        .ok()?;
         let shape = window.output_shape();
         let pooled = self.add(Op::Pool { mean, window }, &[source], self.narrow(), &shape);
         self.output(pooled);
@@ -131,25 +172,50 @@ impl Generator {
     fn synapse(&mut self, mut source: NodeId, wanted: Option<&[usize]>) -> NodeId {
         let input = self.shape_of(source);
         let rank = input.len() - 1;
-        let groups = [1, 2, 3, input[0]].into_iter().filter(|groups| input[0].is_multiple_of(*groups)).nth(self.rng.usize(..3)).unwrap_or(1);
+        let groups = [1, 2, 3, input[0]]
+            .into_iter()
+            .filter(|groups| input[0].is_multiple_of(*groups))
+            .nth(self.rng.usize(..3))
+            .unwrap_or(1);
         let (outputs, kernel, sliding) = match wanted {
-            Some(wanted) => (wanted[0], vec![3; rank], Sliding { padding: Some(vec![1; rank]), ..Sliding::default() }),
-            None => (groups * self.rng.usize(1..=(40 / groups).max(1)), (0..rank).map(|_| self.rng.usize(1..7)).collect(), self.sliding(rank)),
+            Some(wanted) => (
+                wanted[0],
+                vec![3; rank],
+                Sliding { padding: Some(vec![1; rank]), ..Sliding::default() },
+            ),
+            None => (
+                groups * self.rng.usize(1..=(40 / groups).max(1)),
+                (0..rank).map(|_| self.rng.usize(1..7)).collect(),
+                self.sliding(rank),
+            ),
         };
         let mut weights = [vec![outputs, input[0] / groups], kernel].concat();
         let window = Window::convolution(rank, &input, &weights, groups as i64, sliding).ok();
-        let window = window.filter(|window| rank > 0 && wanted.is_none_or(|wanted| wanted == window.output_shape()));
-        let shape = window.as_ref().map(Window::output_shape).or(wanted.map(<[_]>::to_vec)).unwrap_or_else(|| self.shape());
+        let window = window.filter(|window| {
+            rank > 0 && wanted.is_none_or(|wanted| wanted == window.output_shape())
+        });
+        let shape = window
+            .as_ref()
+            .map(Window::output_shape)
+            .or(wanted.map(<[_]>::to_vec))
+            .unwrap_or_else(|| self.shape());
         if window.is_none() {
             weights = vec![shape.iter().product(), input.iter().product()];
             source = self.add(Op::Alias, &[source], self.narrow(), &weights[1..]);
         }
 
         let is_float = self.state.is_float();
-        let weight = |all: &mut Self| if is_float { all.eighths(-4..=4) } else { all.rng.i64(-128..128).into() };
-        let (sums, w_scale) = if is_float { (self.state, None) } else { ([Element::I16, Element::I32][self.rng.usize(..2)], Some(self.rng.i64(6..11))) };
+        let weight = |all: &mut Self| {
+            if is_float { all.eighths(-4..=4) } else { all.rng.i64(-128..128).into() }
+        };
+        let (sums, w_scale) = if is_float {
+            (self.state, None)
+        } else {
+            ([Element::I16, Element::I32][self.rng.usize(..2)], Some(self.rng.i64(6..11)))
+        };
         let bias = self.rng.bool().then(|| self.constant(sums, &weights[..1], weight));
-        let synapse = Synapse { weights: self.constant(self.narrow(), &weights, weight), bias, w_scale };
+        let synapse =
+            Synapse { weights: self.constant(self.narrow(), &weights, weight), bias, w_scale };
         let mut id = match window {
             Some(window) => self.add(Op::Conv(synapse, window), &[source], sums, &shape),
             None => self.add(Op::Linear(synapse), &[source], sums, &weights[..1]),
@@ -157,13 +223,18 @@ impl Generator {
         if self.shape_of(id) != shape {
             id = self.add(Op::Alias, &[id], sums, &shape);
         }
-        w_scale.map_or(id, |w_scale| self.add(Op::Rescale { w_scale, d_scale: D_SCALE }, &[id], self.state, &shape))
+        w_scale.map_or(id, |w_scale| {
+            self.add(Op::Rescale { w_scale, d_scale: D_SCALE }, &[id], self.state, &shape)
+        })
     }
 
     /// Returns their spikes, or else those of a threshold after them.
     fn neurons(&mut self, input: NodeId) -> NodeId {
         let (shape, has_current) = (self.shape_of(input), self.rng.bool());
-        let (fire, reset) = (Fire::ALL[self.rng.usize(..Fire::ALL.len())], Reset::ALL[self.rng.usize(..Reset::ALL.len())]);
+        let (fire, reset) = (
+            Fire::ALL[self.rng.usize(..Fire::ALL.len())],
+            Reset::ALL[self.rng.usize(..Reset::ALL.len())],
+        );
         let firing = (self.rng.u8(..5) > 0).then_some(Firing { fire, reset });
         let parameters = enum_map::EnumMap::from_fn(|parameter| {
             let (applies, is_optional, range) = match parameter {
@@ -176,13 +247,21 @@ impl Generator {
                 Parameter::VReset | Parameter::VMin => (firing.is_some(), true, -8..=2),
             };
             (applies && !(is_optional && self.rng.bool())).then(|| match self.rng.u8(..4) {
-                0 => Coefficient::PerNeuron(self.constant(self.state, &shape, |all| all.eighths(range.clone()))),
+                0 => Coefficient::PerNeuron(
+                    self.constant(self.state, &shape, |all| all.eighths(range.clone())),
+                ),
                 _ => Coefficient::Uniform(self.eighths(range)),
             })
         });
-        let dynamics = Dynamics { has_current, firing, d_scale: (!self.state.is_float()).then_some(D_SCALE), parameters };
+        let dynamics = Dynamics {
+            has_current,
+            firing,
+            d_scale: (!self.state.is_float()).then_some(D_SCALE),
+            parameters,
+        };
         let mut neurons = Neurons { dynamics, initial: Default::default() };
-        neurons.initial[StateKind::Voltage] = self.rng.bool().then(|| self.constant(self.state, &shape, |all| all.eighths(-8..=16)));
+        neurons.initial[StateKind::Voltage] =
+            self.rng.bool().then(|| self.constant(self.state, &shape, |all| all.eighths(-8..=16)));
         let kind = neurons.states()[0];
 
         let element = if firing.is_some() { self.narrow() } else { self.state };

@@ -1,0 +1,67 @@
+//! The library's calls.
+
+use crate::support::{file, npy, npz};
+use melior::ir::{Location, Module};
+use mlir_bridge::dialect::func;
+use mlir_bridge::{Builder, Element, Shaped, find_all};
+use mlir_snn::dialect::{self as snn, NeuronOpInterface, Reset, SynapseOpInterface};
+use mlir_snn::{CompileOptions, ImportOptions, Program, Tuning};
+
+fn digits(tuning: Tuning) -> Program {
+    let context = mlir_snn::context();
+    let import = ImportOptions { framework: "snntorch".parse().ok(), ..Default::default() };
+    let module = mlir_snn::load(&context, file("examples/digits/digits.nir"), &import).unwrap();
+    assert_eq!(find_all::<SynapseOpInterface>(module.as_operation()).len(), 2);
+    mlir_snn::compile(&module, &CompileOptions { tuning, ..Default::default() }).unwrap()
+}
+
+#[test]
+fn steps_and_batches_agree_under_either_tuning_after_the_context_is_gone() {
+    let input = npz(file("examples/digits/test.npz"), "input").values;
+    let expected = npy(file("examples/digits/snntorch_output.npy")).values;
+    for program in [Tuning::Stream, Tuning::Batch].map(digits) {
+        assert!(program.run_batch(25, &[&input]).unwrap() == [&*expected]);
+        let (mut simulation, mut spikes) = (program.start(), [0.0; 10]);
+        drop(program);
+        for (frame, (input, expected)) in input.chunks(64).zip(expected.chunks(10)).enumerate() {
+            if frame % 25 == 0 {
+                simulation.reset();
+            }
+            simulation.step(input, &mut spikes).unwrap();
+            assert_eq!(spikes, expected);
+        }
+    }
+}
+
+#[test]
+fn buffers_of_the_wrong_size_are_errors() {
+    let program = digits(Tuning::Stream);
+    let error = program.start().step(&[0.0; 63], &mut [0.0; 10]).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "input 'input' needs 1 samples x 1 steps x 64 values, but was given 63 values"
+    );
+    assert!(program.run_batch(2, &[&[0.0; 64 * 3]]).is_err());
+    assert!(program.run_batch(0, &[&[]]).is_err());
+    assert!(program.run_batch(1, &[]).is_err());
+}
+
+#[test]
+fn a_network_from_the_typed_builders_runs() {
+    let context = mlir_snn::context();
+    let location = Location::unknown(&context);
+    let module = Module::new(location);
+    let one = Shaped::new(Element::F32, &[1]).memref(&context);
+    let (_, b) = Builder::at_end(module.body(), location).function("snn_forward_step", &[one; 3]);
+    let [x, v, s] = b.arguments()[..] else { unreachable!() };
+    b.insert(snn::lif(x, v, s).decay_float(1.0).threshold_float(1.0).reset(Reset::Subtract));
+    b.insert(func::r#return(&[]));
+
+    let [neuron] = find_all::<NeuronOpInterface>(module.as_operation())[..] else { unreachable!() };
+    assert_eq!(
+        (neuron.voltage(), neuron.current(), neuron.reset()),
+        (v, None, Some(Reset::Subtract))
+    );
+    let program = mlir_snn::compile(&module, &CompileOptions::default()).unwrap();
+    assert_eq!(program.run_batch(4, &[&[0.75; 4]]).unwrap(), [[0.0, 1.0, 1.0, 0.0]]);
+}

@@ -1,0 +1,12 @@
+//! The `snn` command and the library, as their users meet them.
+//!
+//! It is one test binary because each link against LLVM is slow.
+
+mod cases;
+mod corruption;
+mod csv;
+mod formats;
+mod library;
+mod refusals;
+mod reports;
+mod support;

@@ -1,0 +1,86 @@
+//! Bad input gets one clear message, and nothing is written or lost.
+
+use crate::support::{Scratch, file};
+
+#[test]
+fn bad_requests_name_the_file_and_the_cause() {
+    let scratch = Scratch::new();
+    let model = std::fs::read(file("examples/digits/digits.nir")).unwrap();
+    let frames = std::fs::read(file("tests/cases/edge/frames_f8.npy")).unwrap();
+    scratch.write("cut.nir", &model[..model.len() / 2]);
+    scratch.write("cut.npy", &frames[..frames.len() - 1]);
+    scratch.write("text.nir", "not a network");
+    scratch.write("row.csv", "1,0,0,1");
+    scratch.write("labels.csv", "label\n0\n4\n");
+    scratch.write("bad.mlir", "func.func @f(%x: memref<2xi32>, %y: memref<3xi32>) {\n  snn.convert ins(%x) out(%y) : memref<2xi32> -> memref<3xi32>\n  return\n}");
+    let before = scratch.names().len();
+    let requests: &[(&str, &[&str])] = &[
+        ("absent.nir row.csv", &["absent.nir", "No such file"]),
+        ("cut.nir row.csv --from snntorch", &["cut.nir", "cut short"]),
+        ("text.nir row.csv", &["text.nir", "not an HDF5 file"]),
+        ("@edge/frames_events.h5 row.csv", &["frames_events.h5", "no NIR graph"]),
+        ("bad.mlir row.csv", &["bad.mlir:2:3", "'snn.convert' op needs operands of one shape"]),
+        ("bad.mlir row.csv --from nir", &["bad.mlir", "cannot take --from nir"]),
+        ("@digits/digits.nir @digits/test.npz --dt 1e-4", &["digits.nir", "add --from snntorch"]),
+        ("@digits/digits.nir @digits/test.npz --from nir --dt -1", &["--dt must be above 0"]),
+        (
+            "@digits/digits.nir @edge/frames_i1.npy --from snntorch",
+            &["frames_i1.npy", "[2, 3, 4]", "64"],
+        ),
+        (
+            "@digits/digits.nir @digits/test.npz --from snntorch --record 7",
+            &["digits.nir", "no node '7'", "'input', '0'"],
+        ),
+        (
+            "@digits/digits.nir @digits/test.npz --from snntorch --record 1:current",
+            &["node '1' has no current"],
+        ),
+        (
+            "@exports/norse_lifcell.nir row.csv --from spyx",
+            &["node '1'", "spyx has no such neurons"],
+        ),
+        ("@edge/huge_weights.nir row.csv", &["node 'it'", "the limit"]),
+        ("@edge/huge_input.nir row.csv", &["node 'in'", "the limit"]),
+        ("@edge/huge_delay.nir row.csv --dt 1", &["node 'it'", "the limit"]),
+        (
+            "@edge/fractional_delay.nir row.csv --dt 1",
+            &["node 'it'", "not a whole number of steps"],
+        ),
+        ("@edge/fractional_delay.nir row.csv", &["--dt"]),
+        ("@edge/endless_nesting.nir row.csv", &["nested more than 32 deep"]),
+        ("@edge/identity.nir absent.npy", &["absent.npy", "No such file"]),
+        ("@edge/identity.nir cut.npy", &["cut.npy", "cut short"]),
+        ("@edge/identity.nir @edge/nan.npy", &["nan.npy", "sample 1, step 1, element 2 is NaN"]),
+        ("@edge/identity.nir @edge/complex.npy", &["complex.npy", "not real numbers"]),
+        ("@edge/identity.nir @edge/ports.npz", &["ports.npz", "FILE:NAME"]),
+        ("@edge/identity.nir @edge/frames_events.h5", &["frames_events.h5", "--input-dt"]),
+        (
+            "@edge/identity.nir @edge/frames_i1.npy --labels labels.csv",
+            &["labels.csv", "sample 1", "0 to 3"],
+        ),
+        ("@edge/identity.nir row.csv --labels labels.csv", &["labels.csv", "each of 1 samples"]),
+        ("@edge/identity.nir row.csv --cpu abacus", &["no CPU 'abacus'"]),
+        ("@edge/ports.nir row.csv", &["NAME=FILE", "'left', 'right'"]),
+        ("@edge/ports.nir left=row.csv up=row.csv", &["no input 'up'"]),
+        (
+            "@edge/ports.nir left=row.csv right=@edge/frames_i1.npy",
+            &["frames_i1.npy", "row.csv holds 1 sample"],
+        ),
+        ("@edge/ports.nir @edge/ports.npz", &["out.npy", "use .npz or .csv"]),
+    ];
+    for (arguments, words) in requests {
+        scratch.snn(&format!("run {arguments} -o out.npy --plot out.svg")).refused(words);
+        assert_eq!(scratch.names().len(), before, "{arguments}");
+    }
+}
+
+#[test]
+fn existing_files_survive() {
+    let scratch = Scratch::new();
+    scratch.write("row.csv", "1.0,0,0,1");
+    scratch.snn("run @edge/identity.nir row.csv -o ./row.csv").refused(&["also an input"]);
+    scratch.snn("run @edge/identity.nir in=row.csv -o row.csv").refused(&["also an input"]);
+    scratch.snn("run @edge/identity.nir @edge/nan.npy -o row.csv").refused(&["NaN"]);
+    scratch.snn("run @edge/identity.nir row.csv -o absent/out.csv").refused(&["absent/out.csv"]);
+    assert_eq!(scratch.read("row.csv"), "1.0,0,0,1");
+}

@@ -1,0 +1,123 @@
+//! Typed builders and views, edits and the JIT, as a user of `mlir-bridge` meets them.
+
+use melior::Context;
+use melior::ir::operation::OperationLike;
+use melior::ir::{Location, Module, Type, ValueLike};
+use mlir_bridge::dialect::{arith, func, linalg, memref, scf, vector};
+use mlir_bridge::{
+    Build, Builder, Constant, Element, Error, Jit, Number, Shaped, Target, View, edit, find_all,
+    parse,
+};
+
+fn context() -> Context {
+    let context = Context::new_with_threading(false);
+    for handle in
+        [arith::handle, func::handle, linalg::handle, memref::handle, scf::handle, vector::handle]
+    {
+        handle().load_dialect(&context);
+    }
+    context
+}
+
+#[test]
+fn builders_fill_in_segments_enums_and_result_types() {
+    let context = context();
+    let location = Location::unknown(&context);
+    let module = Module::new(location);
+    let (_, b) = Builder::at_end(module.body(), location).function("f", &[Type::index(&context)]);
+    let size = b.arguments()[0];
+    let dynamic = Type::parse(&context, "memref<?xf32>").unwrap();
+    let alloca = b.insert(memref::alloca(dynamic, &[size], &[]).alignment(64));
+    let compare = b.insert(arith::cmpi(size, b.index(7), arith::CmpIPredicate::Ult));
+    b.insert(func::r#return(&[]));
+    mlir_bridge::verify(&module).unwrap();
+
+    let view = memref::AllocaOp::cast(alloca).unwrap();
+    assert_eq!(
+        (view.dynamic_sizes(), view.symbol_operands(), view.alignment()),
+        (vec![size], vec![], Some(64))
+    );
+    let view = arith::CmpIOp::cast(compare).unwrap();
+    assert_eq!(
+        (view.predicate(), &*view.result().r#type().to_string()),
+        (arith::CmpIPredicate::Ult, "i1")
+    );
+    assert!(arith::CmpIOp::cast(alloca).is_none());
+}
+
+#[test]
+fn an_unloaded_dialect_is_an_error() {
+    let context = Context::new();
+    let built = func::r#return(&[]).build(Location::unknown(&context));
+    assert!(matches!(built, Err(Error::DialectNotLoaded("func.return"))));
+}
+
+#[test]
+fn parse_errors_have_the_name_line_and_column() {
+    let context = context();
+    let error = parse(&context, b"\n  %0 = arith.nonsense", "file.mlir").err().unwrap();
+    assert!(error.to_string().starts_with("file.mlir:2:8: "), "{error}");
+}
+
+#[test]
+fn erasing_an_op_that_is_in_use_is_an_error() {
+    let context = context();
+    let source = b"func.func @f() -> i32 { %0 = arith.constant 1 : i32 \n return %0 : i32 }";
+    let mut module = parse(&context, source, "").unwrap();
+    let outcome = edit(&mut module, |editor| {
+        let constant = find_all::<arith::ConstantOp>(editor.module())[0].operation();
+        editor.erase(constant);
+        assert_eq!(constant.result_count(), 1);
+        Ok(())
+    });
+    assert!(outcome.unwrap_err().to_string().contains("was erased while its results are in use"));
+}
+
+#[test]
+fn large_constants_are_shared_and_outlive_their_context() {
+    let large = Constant::from_numbers(Shaped::new(Element::F32, &[100_000]), 0..);
+    let splat = Constant::from_numbers(Shaped::new(Element::BF16, &[3]), [1.5; 3]);
+    let [large_again, splat_again] = {
+        let context = context();
+        [&large, &splat]
+            .map(|constant| Constant::from_attribute(constant.to_attribute(&context)).unwrap())
+    };
+    assert_eq!(large_again.bytes().as_ptr(), large.bytes().as_ptr());
+    drop(large);
+    assert_eq!(large_again.numbers().last(), Some(Number::Float(99_999.0)));
+    assert_eq!(
+        (splat_again.bytes(), splat_again.uniform()),
+        (splat.bytes(), Some(Number::Float(1.5)))
+    );
+}
+
+#[test]
+fn the_jit_runs_code_that_reads_a_constant() {
+    let context = context();
+    let source = b"memref.global \"private\" constant @table : memref<2xi32> = dense<[7, 9]>
+        func.func @read(%to: memref<2xi32>) {
+          %table = memref.get_global @table : memref<2xi32>
+          memref.copy %table, %to : memref<2xi32> to memref<2xi32>
+          return
+        }";
+    let jit =
+        Jit::new(parse(&context, source, "").unwrap(), &Target::host().unwrap(), "default<O1>")
+            .unwrap();
+    drop(context);
+    let mut values = [0i32; 2];
+    let mut address = values.as_mut_ptr();
+    // SAFETY: the function takes one pointer to two integers.
+    unsafe { jit.function("read").unwrap()([(&raw mut address).cast()].as_mut_ptr()) };
+    assert_eq!(values, [7, 9]);
+    assert!(jit.function("absent").is_err());
+}
+
+#[test]
+fn the_jit_refuses_what_it_cannot_lower() {
+    let context = context();
+    context.set_allow_unregistered_dialects(true);
+    let module =
+        parse(&context, b"func.func @f() { \"other.op\"() : () -> () \n return }", "").unwrap();
+    let error = Jit::new(module, &Target::host().unwrap(), "default<O0>").err().unwrap();
+    assert!(error.to_string().contains("other.op"), "{error}");
+}
