@@ -37,7 +37,7 @@ pub fn network(
             problems.push(Problem::at(&layer.name, why));
             return None;
         }
-        match op(definition, geometry, &timing, options) {
+        match op(definition, geometry, is_recurrent_cell(layers, layer), &timing, options) {
             Ok(op) => parts.push(Part { layer, geometry, op }),
             Err(why) => problems.push(Problem::at(&layer.name, why)),
         }
@@ -58,9 +58,20 @@ struct Part<'g> {
     op: Op,
 }
 
+/// snnTorch exports an `RLeaky` as the nodes `lif` and `w_rec`, and only those names tell it from
+/// a `Leaky` in a loop.
+fn is_recurrent_cell(layers: &[Layer], layer: &Layer) -> bool {
+    let mut sources = layer.late.iter().map(|&source| &layers[source].name);
+    layer
+        .name
+        .strip_suffix("lif")
+        .is_some_and(|cell| sources.any(|name| name.strip_suffix("w_rec") == Some(cell)))
+}
+
 fn op(
     definition: &Definition,
     geometry: &Geometry,
+    is_recurrent_cell: bool,
     timing: &Timing,
     options: &ImportOptions,
 ) -> Result<Op, String> {
@@ -80,7 +91,7 @@ fn op(
         }
         Definition::Delay(delays) => delay(&delays.broadcast(shape), shape, timing.dt)?,
         Definition::Neuron(fields) => {
-            Neurons::at_rest(fields.dynamics(shape, timing.framework, timing.dt, options)?)
+            Neurons::at_rest(fields.dynamics(shape, is_recurrent_cell, timing, options)?)
         }
     })
 }

@@ -128,13 +128,14 @@ impl Framework {
         PossibleValuesParser::new(Self::all().map(Self::name)).try_map(|name| name.parse())
     }
 
-    pub(super) fn firing(self, options: &ImportOptions, has_current: bool) -> Firing {
+    /// Of snnTorch's neurons, only a plain `Leaky` takes input in the step that zeroes its voltage.
+    pub(super) fn firing(self, options: &ImportOptions, is_plain_leaky: bool) -> Firing {
         let Rules { fire, reset, delays_reset, .. } = *self.0;
         let reset = match (options.reset.unwrap_or(reset), delays_reset, options.no_reset_delay) {
             (ResetMode::Subtract, false, _) => Reset::Subtract,
             (ResetMode::Subtract, true, false) => Reset::SubtractLate,
             (ResetMode::Subtract, true, true) => Reset::SubtractOnce,
-            (ResetMode::Zero, true, false) if has_current => Reset::ZeroLate,
+            (ResetMode::Zero, true, false) if !is_plain_leaky => Reset::ZeroLate,
             (ResetMode::Zero, ..) => Reset::Value,
         };
         Firing { fire, reset }

@@ -1,8 +1,8 @@
 //! From a neuron node's continuous-time parameters to the coefficients of one step.
 
 use super::fields::{Array, Fields};
-use super::frameworks::{Framework, ImportOptions, Leak};
-use super::timing::ROUNDING;
+use super::frameworks::{ImportOptions, Leak};
+use super::timing::{ROUNDING, Timing};
 use crate::dialect::{Coefficient, Dynamics, Fire, Parameter, Reset};
 use enum_map::EnumMap;
 use itertools::izip;
@@ -69,8 +69,8 @@ impl NeuronFields {
     pub fn dynamics(
         &self,
         shape: &[usize],
-        framework: Framework,
-        dt: f64,
+        is_recurrent_cell: bool,
+        &Timing { framework, dt, .. }: &Timing,
         options: &ImportOptions,
     ) -> Result<Dynamics<Constant>, String> {
         let (rules, has_current) = (framework.0, self.current.is_some());
@@ -106,7 +106,7 @@ impl NeuronFields {
                 leak(rule, dt, ("tau_syn", &each(tau_syn)), ("w_in", &each(w_in)))?;
         }
         let firing = self.firing.as_ref().map(|(threshold, v_reset)| {
-            let firing = framework.firing(options, has_current);
+            let firing = framework.firing(options, !has_current && !is_recurrent_cell);
             values[Parameter::Threshold] = each(threshold);
             values[Parameter::VReset] =
                 if firing.reset == Reset::Value { each(v_reset) } else { Vec::new() };
