@@ -35,10 +35,13 @@ MlirStringRef mlirBridgeResourceData(MlirAttribute attribute);
 
 typedef struct MlirBridgeTarget MlirBridgeTarget;
 
-// Null if LLVM does not know the triple or the CPU. Empty strings mean the
-// host's, and the host's CPU comes with the host's features.
+// Null if LLVM does not know the triple or the CPU. An empty triple is the
+// host's; with an empty CPU too, it gets the host's CPU and features.
 MlirBridgeTarget *mlirBridgeTargetCreate(MlirStringRef triple,
-                                         MlirStringRef cpu);
+                                         MlirStringRef cpu,
+                                         MlirStringRef features);
+unsigned mlirBridgeTargetPointerBits(MlirBridgeTarget *target);
+bool mlirBridgeTargetIsLittleEndian(MlirBridgeTarget *target);
 void mlirBridgeTargetDestroy(MlirBridgeTarget *target);
 
 // Calls back with the name of each feature that the target has.
@@ -51,6 +54,12 @@ MlirExecutionEngine mlirBridgeJitCreate(MlirOperation module,
                                         MlirBridgeTarget *target,
                                         const char *pipeline,
                                         MlirStringCallback onError, void *data);
+
+// As above, but calls back with an object file, or with the reason if it
+// returns false. The file has a .stack_sizes section where its format allows.
+bool mlirBridgeEmitObject(MlirOperation module, MlirBridgeTarget *target,
+                          const char *pipeline, bool positionIndependent,
+                          MlirStringCallback callback, void *data);
 
 #ifdef __cplusplus
 }

@@ -1,53 +1,15 @@
-//! Lowering to the LLVM dialect, and running the result in this process.
+//! Compiled code in this process.
 
-use crate::diagnostics::capture;
+use crate::codegen::compile;
 use crate::dialect::memref;
-use crate::ir::context_of;
 use crate::{Constant, Error, Target, View, edit, find_all, shim};
 use melior::StringRef;
-use melior::ir::operation::OperationLike;
 use melior::ir::{Attribute, Module};
-use melior::pass::{self, PassManager};
 use mlir_sys::MlirExecutionEngine;
-use std::ffi::{CString, c_void};
-use std::sync::Once;
+use std::ffi::c_void;
 
 /// A compiled function. It takes an array with a pointer to each argument.
 pub type PackedFunction = unsafe extern "C" fn(*mut *mut c_void);
-
-/// Lowers the dialects of [`crate::dialect`] to the LLVM dialect.
-///
-/// Functions take each memref, which must have a static shape, as a bare pointer.
-pub fn lower_to_llvm(module: &mut Module) -> Result<(), Error> {
-    const PIPELINE: &str = "convert-linalg-to-loops,expand-strided-metadata,lower-affine,\
-        convert-scf-to-cf,convert-vector-to-llvm{enable-x86vector},convert-math-to-llvm,\
-        convert-arith-to-llvm,convert-func-to-llvm{use-bare-ptr-memref-call-conv},\
-        finalize-memref-to-llvm,convert-cf-to-llvm,convert-ub-to-llvm,reconcile-unrealized-casts";
-    static REGISTER: Once = Once::new();
-    // Registering all passes would link all of upstream into every user.
-    REGISTER.call_once(|| {
-        pass::linalg::register_convert_linalg_to_loops_pass();
-        pass::memref::register_expand_strided_metadata_pass();
-        pass::conversion::register_lower_affine();
-        pass::conversion::register_scf_to_control_flow();
-        pass::conversion::register_vector_to_llvm();
-        pass::conversion::register_math_to_llvm();
-        pass::conversion::register_arith_to_llvm();
-        pass::conversion::register_func_to_llvm();
-        pass::conversion::register_finalize_mem_ref_to_llvm();
-        pass::conversion::register_control_flow_to_llvm();
-        pass::conversion::register_ub_to_llvm();
-        pass::conversion::register_reconcile_unrealized_casts();
-    });
-    let context = context_of(module.as_operation().location());
-    let manager = PassManager::new(context);
-    manager.enable_verifier(false);
-    let pipeline = format!("builtin.module({PIPELINE})");
-    melior::utility::parse_pass_pipeline(manager.as_operation_pass_manager(), &pipeline)
-        .map_err(|error| Error::Diagnostics(error.to_string()))?;
-    crate::verify(module)?;
-    capture(context, || manager.run(module).ok())
-}
 
 /// Compiled code and its constants. It does not depend on the context that it came from.
 pub struct Jit {
@@ -61,7 +23,7 @@ unsafe impl Send for Jit {}
 unsafe impl Sync for Jit {}
 
 impl Jit {
-    /// Lowers the module by [`lower_to_llvm`] and readies it to run.
+    /// Lowers the module by [`crate::lower_to_llvm`] and readies it to run.
     ///
     /// `llvm_passes` is a pipeline as `opt -passes` takes it, such as `default<O2>`. Constant
     /// globals bypass LLVM, so their size adds nothing to its time.
@@ -72,30 +34,12 @@ impl Jit {
             )));
         }
         let constants = take_constants(&mut module)?;
-        lower_to_llvm(&mut module)?;
-
-        let passes =
-            CString::new(llvm_passes).map_err(|error| Error::Codegen(error.to_string()))?;
-        let op = module.as_operation();
-        let mut reasons = Vec::new();
-        let engine = capture(context_of(op.location()), || {
-            let engine;
+        let (engine, _) = compile(module, 64, llvm_passes, |op, passes, callback, data| {
             // SAFETY: all arguments outlive the call, and failure comes back as null.
-            (engine, reasons) = shim::collect_strings(|callback, data| unsafe {
-                shim::mlirBridgeJitCreate(
-                    op.to_raw(),
-                    target.to_raw(),
-                    passes.as_ptr(),
-                    callback,
-                    data,
-                )
-            });
+            let engine =
+                unsafe { shim::mlirBridgeJitCreate(op, target.to_raw(), passes, callback, data) };
             (!engine.ptr.is_null()).then_some(engine)
-        })
-        .map_err(|error| {
-            Error::Codegen(format!("{}\n{error}", reasons.join("\n")).trim().into())
         })?;
-
         for (name, constant) in &constants {
             let (name, address) = (StringRef::new(name).to_raw(), constant.bytes().as_ptr());
             // SAFETY: the data lives as long as the engine, whose code only reads it.

@@ -2,7 +2,7 @@
 //!
 //! - [`dialect`]: upstream dialects with typed builders and views, and [`Builder`] to place ops.
 //! - [`Editor`] and [`Pass`]: transformations, and [`opt_main`] to run them from a command line.
-//! - [`Jit`] and [`Target`]: compiled code.
+//! - [`Jit`], [`emit_object`] and [`Target`]: compiled code.
 //!
 //! The API takes and returns melior's types.
 
@@ -11,6 +11,7 @@ extern crate self as mlir_bridge;
 
 mod builder;
 mod bytes;
+mod codegen;
 mod constants;
 mod diagnostics;
 pub mod dialect;
@@ -25,12 +26,13 @@ mod target;
 
 pub use builder::Builder;
 pub use bytes::AlignedBytes;
+pub use codegen::{emit_object, lower_to_llvm};
 pub use constants::Constant;
 pub use diagnostics::{Error, OpError};
 pub use editor::{Editor, edit};
 pub use element::{Element, Number, Shaped};
 pub use ir::{ValueId, clone_module, defining_op, find_all, is_used, operations, parse, verify};
-pub use jit::{Jit, PackedFunction, lower_to_llvm};
+pub use jit::{Jit, PackedFunction};
 pub use ods::{Build, View};
 pub use pass::{Pass, PassOptions, opt_main};
 pub use target::Target;

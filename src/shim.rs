@@ -21,16 +21,13 @@ pub unsafe fn bytes<'a>(string: MlirStringRef) -> &'a [u8] {
     }
 }
 
-/// Runs `call` with a callback and its data, and returns the strings that the callback was given.
-pub fn collect_strings<T>(
-    call: impl FnOnce(MlirStringCallback, *mut c_void) -> T,
-) -> (T, Vec<String>) {
+/// Runs `call` with a callback and its data, and returns the bytes of each call of that callback.
+pub fn collect<T>(call: impl FnOnce(MlirStringCallback, *mut c_void) -> T) -> (T, Vec<Vec<u8>>) {
     unsafe extern "C" fn push(string: MlirStringRef, data: *mut c_void) {
         // SAFETY: `data` is the vector below, and the string lasts for this call.
-        let (strings, bytes) = unsafe { (&mut *data.cast::<Vec<String>>(), bytes(string)) };
-        strings.push(String::from_utf8_lossy(bytes).into());
+        unsafe { (*data.cast::<Vec<Vec<u8>>>()).push(bytes(string).into()) }
     }
-    let mut strings = Vec::<String>::new();
-    let result = call(Some(push), (&raw mut strings).cast());
-    (result, strings)
+    let mut parts = Vec::<Vec<u8>>::new();
+    let result = call(Some(push), (&raw mut parts).cast());
+    (result, parts)
 }

@@ -9,6 +9,7 @@ use std::ptr::NonNull;
 pub struct Target {
     raw: NonNull<shim::MlirBridgeTarget>,
     features: BTreeSet<String>,
+    is_hosted: bool,
 }
 
 impl Target {
@@ -17,13 +18,16 @@ impl Target {
         Self::new(None, None)
     }
 
-    /// A target triple and a CPU, named as LLVM names them. Without a triple it is the host's
+    /// A target triple, as LLVM or Rust names it, and a CPU. Without a triple it is the host's
     /// architecture; without a CPU too, the host's CPU.
     pub fn new(triple: Option<&str>, cpu: Option<&str>) -> Result<Self, Error> {
-        let [raw_triple, raw_cpu] =
-            [triple, cpu].map(|name| StringRef::new(name.unwrap_or("")).to_raw());
+        let (llvm_triple, features) = split_extensions(triple.unwrap_or_default());
+        let parts = [&*llvm_triple, cpu.unwrap_or(default_cpu(&llvm_triple)), &features];
+        let [raw_triple, raw_cpu, raw_features] = parts.map(|part| StringRef::new(part).to_raw());
         // SAFETY: the shim copies the strings.
-        let raw = NonNull::new(unsafe { shim::mlirBridgeTargetCreate(raw_triple, raw_cpu) });
+        let raw = NonNull::new(unsafe {
+            shim::mlirBridgeTargetCreate(raw_triple, raw_cpu, raw_features)
+        });
         let raw = raw.ok_or_else(|| {
             let triple = triple.unwrap_or(std::env::consts::ARCH);
             Error::Codegen(match cpu {
@@ -32,10 +36,33 @@ impl Target {
             })
         })?;
         // SAFETY: the target was just made.
-        let ((), features) = shim::collect_strings(|callback, data| unsafe {
+        let ((), features) = shim::collect(|callback, data| unsafe {
             shim::mlirBridgeTargetFeatures(raw.as_ptr(), callback, data);
         });
-        Ok(Self { raw, features: features.into_iter().collect() })
+        let features = features.iter().map(|name| String::from_utf8_lossy(name).into()).collect();
+        let is_system = |part: &str| !["none", "unknown", "elf", "eabi", "eabihf"].contains(&part);
+        Ok(Self {
+            raw,
+            features,
+            is_hosted: triple.is_none() || llvm_triple.split('-').skip(1).any(is_system),
+        })
+    }
+
+    /// The width of a pointer.
+    pub fn pointer_bits(&self) -> u32 {
+        // SAFETY: the target is valid.
+        unsafe { shim::mlirBridgeTargetPointerBits(self.raw.as_ptr()) }
+    }
+
+    /// Whether it stores the least significant byte first.
+    pub fn is_little_endian(&self) -> bool {
+        // SAFETY: the target is valid.
+        unsafe { shim::mlirBridgeTargetIsLittleEndian(self.raw.as_ptr()) }
+    }
+
+    /// Whether it has an operating system.
+    pub fn is_hosted(&self) -> bool {
+        self.is_hosted
     }
 
     /// Whether it has a feature, such as `avx2` or `neon`.
@@ -66,5 +93,33 @@ impl Drop for Target {
     fn drop(&mut self) {
         // SAFETY: this is the only owner.
         unsafe { shim::mlirBridgeTargetDestroy(self.raw.as_ptr()) }
+    }
+}
+
+/// Rust writes RISC-V's extensions into the triple, as in `riscv32imac`; LLVM takes them as features.
+fn split_extensions(triple: &str) -> (String, String) {
+    let (architecture, rest) = triple.split_at(triple.find('-').unwrap_or(triple.len()));
+    let Some((base, letters)) =
+        architecture.split_at_checked("riscv32".len()).filter(|_| triple.starts_with("riscv"))
+    else {
+        return (triple.into(), String::new());
+    };
+    let letters = if letters.is_empty() && rest.contains("linux") { "gc" } else { letters }
+        .replace('g', "imafd");
+    if !letters.chars().all(|letter| "iemafdcv".contains(letter)) {
+        return (triple.into(), String::new());
+    }
+    (
+        format!("{base}{rest}"),
+        letters.chars().map(|letter| format!("+{letter}")).collect::<Vec<_>>().join(","),
+    )
+}
+
+/// A hard-float Cortex-M triple implies an FPU, which LLVM's generic CPU lacks.
+fn default_cpu(triple: &str) -> &'static str {
+    match triple.split('-').next().filter(|_| triple.ends_with("hf")) {
+        Some("thumbv7em" | "armv7em") => "cortex-m4",
+        Some("thumbv8m.main") => "cortex-m33",
+        _ => "",
     }
 }

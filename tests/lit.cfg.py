@@ -15,6 +15,9 @@ config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".test"]
 config.test_exec_root = str(binaries / "lit")
 config.environment["PATH"] = os.pathsep.join([str(binaries), str(llvm / "bin"), os.environ["PATH"]])
-config.substitutions += [("%{digits}", str(root / "examples/digits")), ("%{cases}", str(root / "tests/cases"))]
+config.environment |= {name: os.environ[name] for name in ["HOME", "RUSTUP_HOME", "CARGO_HOME"] if name in os.environ}
+for name, folder in [("digits", "examples/digits"), ("firmware", "examples/firmware"), ("cases", "tests/cases")]:
+    config.substitutions.append((f"%{{{name}}}", str(root / folder)))
+config.substitutions.append(("%{snn}", str(binaries / "snn")))
 if platform.machine() == "x86_64":
     config.available_features.add("x86")

@@ -11,7 +11,7 @@ use mlir_bridge::{Jit, Target, edit};
 use std::path::Path;
 
 /// The vector lowering has made its own loops and vectors, so LLVM has only to tidy up.
-const VECTOR_PASSES: &str = "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm))";
+pub(crate) const VECTOR_PASSES: &str = "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm,loop-idiom,loop-deletion))";
 const PLAIN_PASSES: &str = "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\
     loop-mssa(loop-rotate,licm),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg)";
 
@@ -76,15 +76,29 @@ pub fn load<'c>(
 ///
 /// The program depends on neither the module nor its context.
 pub fn compile(module: &Module, options: &CompileOptions) -> Result<Program> {
+    compile_network(&read_network(module)?, options)
+}
+
+/// The inputs and the outputs of the module's network.
+pub fn ports(module: &Module) -> Result<[Vec<Port>; 2]> {
+    Ok(Port::all(&read_network(module)?))
+}
+
+pub(crate) fn read_network(module: &Module) -> Result<Network> {
     mlir_bridge::verify(module)?;
-    compile_network(&Network::read(module.as_operation())?, options)
+    Ok(Network::read(module.as_operation())?)
+}
+
+pub(crate) fn recording(network: &Network, probes: &[Probe]) -> Result<Network> {
+    if probes.is_empty() {
+        Ok(network.pruned([]))
+    } else {
+        network.recording(probes).map_err(Error::Request)
+    }
 }
 
 pub(crate) fn compile_network(network: &Network, options: &CompileOptions) -> Result<Program> {
-    let network = match &options.record[..] {
-        [] => network.pruned([]),
-        probes => network.recording(probes).map_err(Error::Request)?,
-    };
+    let network = recording(network, &options.record)?;
     let target = Target::new(None, options.cpu.as_deref())?;
     let context = context();
     let mut module = network.with_real_ports().to_module(&context);

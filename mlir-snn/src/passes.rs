@@ -3,6 +3,7 @@
 use crate::dialect::UPSTREAM;
 use crate::lower::{self, Machine, Tuning};
 use crate::network::{Network, Probe};
+use crate::quantize::{self, InputRange};
 use melior::ir::operation::OperationLike;
 use mlir_bridge::{OpError, Pass, Target};
 
@@ -46,6 +47,21 @@ static PASSES: &[Pass] = &[
             let recording = Network::read(editor.module())?.recording(&probes);
             recording
                 .map_err(|why| OpError::at(editor.module().location(), why))?
+                .replace_in(editor)
+        },
+    },
+    Pass {
+        argument: "snn-quantize",
+        description: "Turn a float network into i8 weights and i32 states (option: input-range=MAX)",
+        options: &["input-range"],
+        dialects: UPSTREAM,
+        run: |editor, options| {
+            let range = options.get("input-range")?.map(InputRange::Real);
+            let quantized =
+                quantize::quantize_network(&Network::read(editor.module())?, range.as_slice());
+            quantized
+                .map_err(|why| OpError::at(editor.module().location(), why))?
+                .network
                 .replace_in(editor)
         },
     },

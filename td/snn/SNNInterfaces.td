@@ -33,6 +33,7 @@ def SNN_NeuronOpInterface : OpInterface<"NeuronOpInterface"> {
     SNN_OperandGetter<"The membrane voltage.", "Voltage">,
     SNN_OperandGetter<"The spikes, or else the voltage.", "Output">,
     SNN_IntegerGetter<"The states' fractional bits.", "DScale">,
+    SNN_IntegerGetter<"Where the states saturate.", "Limit">,
     SNN_Getter<"The firing rule.", "::std::optional<::mlir::snn::Fire>", "Fire">,
     SNN_Getter<"The reset rule.", "::std::optional<::mlir::snn::Reset>", "Reset">
   ] # !listflatten(!foreach(name,

@@ -26,7 +26,8 @@ class SNN_NeuronOp<string mnemonic, bit hasCurrent, bit fires>
       !if(hasCurrent, (ins SNN_State<"the synaptic current">:$current), (ins)),
       (ins SNN_State<"the membrane voltage">:$voltage,
            SNN_Write<"the spikes, or else the voltage">:$output,
-           OptionalAttr<I64Attr>:$d_scale),
+           OptionalAttr<I64Attr>:$d_scale,
+           OptionalAttr<I64Attr>:$limit),
       !if(fires, (ins OptionalAttr<SNN_Fire>:$fire,
                       OptionalAttr<SNN_Reset>:$reset), (ins)));
   defvar clauses =
@@ -51,7 +52,8 @@ def SNN_LiOp : SNN_NeuronOp<"li", /*hasCurrent=*/0, /*fires=*/0> {
 
     In fixed point the states are i32, and they and the parameters have
     `d_scale` fractional bits. A product is taken in 64 bits and shifted right,
-    arithmetically, by `d_scale`.
+    arithmetically, by `d_scale`. With a `limit`, each state saturates at
+    `-limit .. limit` as soon as it has taken its input.
 
     ```mlir
     snn.li ins(%x) state(%v) out(%y) {decay_float = 0.9 : f64}

@@ -3,11 +3,13 @@
 
 include "snn/SNNDialect.td"
 
-def SNN_RescaleOp : SNN_UnaryOp<"rescale", (ins I64Attr:$w_scale, I64Attr:$d_scale)> {
+def SNN_RescaleOp : SNN_UnaryOp<"rescale",
+    (ins I64Attr:$w_scale, I64Attr:$d_scale, OptionalAttr<I64Attr>:$limit)> {
   let summary = "Move integers from one fixed-point scale to another";
   let description = [{
     Extends to i32 and shifts left by `d_scale - w_scale`; right,
-    arithmetically, if that is negative.
+    arithmetically, if that is negative. With a `limit`, the result saturates
+    at the last value that the shift can give within `-limit .. limit`.
 
     ```mlir
     snn.rescale ins(%y) out(%q) {w_scale = 6 : i64, d_scale = 12 : i64}
@@ -31,20 +33,25 @@ def SNN_ConvertOp : SNN_UnaryOp<"convert", (ins OptionalAttr<F64Attr>:$unit)> {
 }
 
 // An op that combines each element of its input with a parameter of its own.
-class SNN_BinaryOp<string mnemonic, string parameter> : SNN_Op<mnemonic> {
+class SNN_BinaryOp<string mnemonic, string parameter, dag attributes = (ins)>
+    : SNN_Op<mnemonic> {
   let arguments = !con(
       (ins SNN_Read<"the input">:$input),
       !dag(ins, [SNN_Read<"one value for each element">], [parameter]),
-      (ins SNN_Write<"the output">:$output));
+      (ins SNN_Write<"the output">:$output),
+      attributes);
   let assemblyFormat =
       "`ins` `(` $input `,` $" # parameter # " `)` `out` `(` $output `)` attr-dict "
       # "`:` type($input) `,` type($" # parameter # ") `->` type($output)";
 }
 
-def SNN_ScaleOp : SNN_BinaryOp<"scale", "factors"> {
+def SNN_ScaleOp : SNN_BinaryOp<"scale", "factors",
+    (ins OptionalAttr<I64Attr>:$shift, OptionalAttr<I64Attr>:$limit)> {
   let summary = "Multiply each element by its own factor";
   let description = [{
-    Integers are sign-extended to the output's type first.
+    Integers are sign-extended to the output's type first. With `shift` or
+    `limit`, the product is taken in 64 bits, shifted right arithmetically,
+    and saturated to `-limit .. limit`.
 
     ```mlir
     snn.scale ins(%x, %factors) out(%y)

@@ -357,3 +357,27 @@ func.func @delay_cursor(%x: memref<4xf32>, %d: memref<4xi32>, %h: memref<3x4xf32
   snn.delay ins(%x, %d) state(%h, %c) out(%y) : memref<4xf32>, memref<4xi32>, memref<3x4xf32>, memref<1xi8> -> memref<4xf32>
   return
 }
+
+// -----
+
+func.func @negative_limit(%x: memref<4xi32>, %y: memref<4xi32>) {
+  // expected-error @+1 {{has a limit, which must be an i32 of 0 or more, on i32 values}}
+  snn.rescale ins(%x) out(%y) {w_scale = 1 : i64, d_scale = 2 : i64, limit = -1 : i64} : memref<4xi32> -> memref<4xi32>
+  return
+}
+
+// -----
+
+func.func @float_shift(%x: memref<4xf32>, %y: memref<4xf32>) {
+  // expected-error @+1 {{shifts, so it needs an output of i32}}
+  snn.scale ins(%x, %x) out(%y) {shift = 1 : i64} : memref<4xf32>, memref<4xf32> -> memref<4xf32>
+  return
+}
+
+// -----
+
+func.func @wide_scale_shift(%x: memref<4xi32>, %y: memref<4xi32>) {
+  // expected-error @+1 {{needs a shift from 0 to 63, but has 64}}
+  snn.scale ins(%x, %x) out(%y) {shift = 64 : i64} : memref<4xi32>, memref<4xi32> -> memref<4xi32>
+  return
+}

@@ -104,7 +104,7 @@ pub fn run_in_blocks(
     Ok(())
 }
 
-fn runs(total: usize, length: usize) -> impl Iterator<Item = Range<usize>> {
+pub(super) fn runs(total: usize, length: usize) -> impl Iterator<Item = Range<usize>> {
     (0..total).step_by(length).map(move |start| start..total.min(start + length))
 }
 

@@ -65,23 +65,22 @@ impl Frames {
             values = swap_leading_axes(&values, block.steps.len(), size);
         }
 
-        let integers = self.port.integers.as_ref();
-        let is_bad = |value: f32| {
-            !value.is_finite()
-                || integers
-                    .is_some_and(|range| value.fract() != 0.0 || !range.contains(&(value as i64)))
-        };
+        let grid = self.port.grid.as_ref();
         // Without an early exit, the common case is one vectorised pass.
-        if integers.is_none() && values.iter().fold(true, |all, value| all & value.is_finite()) {
+        if grid.is_none() && values.iter().fold(true, |all, value| all & value.is_finite()) {
             return Ok(values);
         }
-        let Some(index) = values.iter().position(|&value| is_bad(value)) else { return Ok(values) };
+        let is_good = |value: f32| grid.map_or(value.is_finite(), |grid| grid.holds(value));
+        let Some(index) = values.iter().position(|&value| !is_good(value)) else {
+            return Ok(values);
+        };
         let (frame, steps) = (index / size, block.steps.len());
         let (sample, step) =
             (block.samples.start + frame / steps, block.steps.start + frame % steps);
-        let wanted = integers.map_or("a finite 32-bit float".into(), |range| {
+        let wanted = grid.filter(|_| values[index].is_finite()).map_or("a finite 32-bit float".into(), |grid| {
+            let (kind, range) = (if grid.is_whole { "a whole number" } else { "a number" }, &grid.range);
             format!(
-                "a whole number from {} to {}, as this fixed-point network needs",
+                "{kind} from {} to {}, as this fixed-point network needs; quantize it with --calibrate INPUT or --input-range MAX",
                 range.start(),
                 range.end()
             )

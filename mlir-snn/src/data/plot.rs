@@ -19,9 +19,11 @@ const BELOW: f64 = 44.0;
 const COLUMNS: usize = 880;
 const ROWS: usize = 200;
 
-/// One for each trace. Okabe and Ito's colours, which colour-blind readers can tell apart.
-const COLOURS: [&str; 7] =
-    ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
+/// One for each trace: Paul Tol's muted colours, which colour-blind readers can tell apart, and black.
+const COLOURS: [&str; 10] = [
+    "#332288", "#cc6677", "#117733", "#88ccee", "#882255", "#44aa99", "#999933", "#aa4499",
+    "#ddcc77", "#000000",
+];
 
 /// Gathers the picture as the blocks go by.
 pub struct Plot {

@@ -54,6 +54,8 @@ pub struct Dynamics<T> {
     pub firing: Option<Firing>,
     /// The fractional bits of states and parameters. `None` in float.
     pub d_scale: Option<i64>,
+    /// In fixed point, the magnitude at which the states saturate.
+    pub limit: Option<i64>,
     /// The parameters that differ from their defaults.
     pub parameters: EnumMap<Parameter, Option<Coefficient<T>>>,
 }
@@ -91,8 +93,8 @@ impl<T> Dynamics<T> {
                 }
             };
         }
-        let Self { has_current, firing, d_scale, .. } = *self;
-        Ok(Dynamics { has_current, firing, d_scale, parameters })
+        let Self { has_current, firing, d_scale, limit, .. } = *self;
+        Ok(Dynamics { has_current, firing, d_scale, limit, parameters })
     }
 
     /// As [`Self::try_map`], for a conversion that cannot fail.
@@ -156,6 +158,7 @@ impl<'c: 'a, 'a> Dynamics<Value<'c, 'a>> {
             has_current,
             firing: fires.then_some(Firing { fire, reset }),
             d_scale,
+            limit: op.limit(),
             parameters,
         })
     }
@@ -195,7 +198,7 @@ impl<'c: 'a, 'a> Dynamics<Value<'c, 'a>> {
         }
         macro_rules! integrating {
             ($op:expr) => {
-                set!($op, Gain gain gain_float gain_int, Drift drift drift_float drift_int).d_scale(self.d_scale)
+                set!($op, Gain gain gain_float gain_int, Drift drift drift_float drift_int).d_scale(self.d_scale).limit(self.limit)
             };
         }
         macro_rules! firing {

@@ -59,6 +59,14 @@ impl ods::Verifier for Verifier {
             output_shape(operands[1], &window?.output_shape())
         } else if let Some(op) = ScaleOp::cast(op) {
             not_narrower(op.output(), &operands)?;
+            if let Some(shift) = op.shift() {
+                require!(
+                    element(op.output()) == Element::I32,
+                    "shifts, so it needs an output of i32"
+                );
+                require!((0..64).contains(&shift), "needs a shift from 0 to 63, but has {shift}");
+            }
+            limit(op.limit(), op.output())?;
             one_shape(&operands)
         } else if let Some(op) = ThresholdOp::cast(op) {
             require!(
@@ -123,6 +131,7 @@ fn neuron(op: NeuronOpInterface) -> Outcome {
             == 1),
         "uses one of its states for another operand too"
     );
+    limit(op.limit(), op.voltage())?;
     let dynamics = Dynamics::of(op)?;
     match dynamics.d_scale {
         None => require!(op.d_scale().is_none(), "is in float, but has d_scale"),
@@ -153,7 +162,17 @@ fn rescale(op: RescaleOp) -> Outcome {
     require!(element(op.output()) == Element::I32, "takes integers and gives i32");
     let shift = op.d_scale().saturating_sub(op.w_scale());
     require!((-31..=31).contains(&shift), "shifts by {shift} bits, which is wider than i32");
+    limit(op.limit(), op.output())?;
     one_shape(&[op.input(), op.output()])
+}
+
+fn limit(limit: Option<i64>, limited: Value) -> Outcome {
+    let fits = |limit| element(limited) == Element::I32 && (0..=i32::MAX.into()).contains(&limit);
+    require!(
+        limit.is_none_or(fits),
+        "has a limit, which must be an i32 of 0 or more, on i32 values"
+    );
+    Ok(())
 }
 
 fn delay(op: DelayOp) -> Outcome {

@@ -8,17 +8,15 @@
 //!
 //! A module has `snn_reset` and one of the other two. `snn_run` takes at most `snn.frames` frames,
 //! sample after sample, and one state for each sample. State and scratch are plain bytes, aligned
-//! to a cache line. The scratch must be zeros at first, and may serve any state after that.
+//! to 8 and best to 64. The scratch must be zeros at first, and may serve any state after that.
 
 use super::arithmetic::Arithmetic;
-use crate::dialect::forms::{define_global, load_global};
+use crate::dialect::forms::{define_global, load_global, shaped};
 use melior::ir::{Type, Value};
-use mlir_bridge::dialect::{func, memref, vector};
+use mlir_bridge::dialect::{func, memref};
 use mlir_bridge::{Builder, Constant, Element, Shaped};
 
 pub const RESET_FUNCTION: &str = "snn_reset";
-
-const ALIGNMENT: usize = 64;
 
 /// What a caller must know of the entry points.
 #[derive(Clone, Copy, Debug)]
@@ -30,9 +28,10 @@ pub struct Interface {
 }
 
 /// Hands out parts of a block of bytes.
-#[derive(Default)]
+#[derive(Clone, Copy)]
 pub struct Arena {
     bytes: usize,
+    alignment: usize,
 }
 
 /// A part of an [`Arena`].
@@ -53,9 +52,14 @@ pub struct Arguments<'c, 'a> {
 }
 
 impl Arena {
+    /// Parts start on multiples of `alignment`, which is a multiple of 8.
+    pub fn new(alignment: usize) -> Self {
+        Self { bytes: 0, alignment }
+    }
+
     pub fn allocate(&mut self, shaped: Shaped) -> Part {
         let offset = self.bytes;
-        self.bytes += shaped.bytes().next_multiple_of(ALIGNMENT);
+        self.bytes += shaped.bytes().next_multiple_of(self.alignment);
         Part { offset, shaped }
     }
 
@@ -128,13 +132,7 @@ impl Interface {
             &[Shaped::new(Element::I8, &[self.state_bytes]).memref(context)],
         );
         let state = b.arguments()[0];
-        b.repeat([0, self.state_bytes, ALIGNMENT].map(|bound| b.index(bound)), |b, offset| {
-            b.insert(vector::store(
-                b.constant(Shaped::new(Element::I8, &[ALIGNMENT]).vector(context), 0),
-                state,
-                &[offset],
-            ));
-        });
+        clear(b, state);
         for (index, (part, constant)) in initial.iter().enumerate() {
             b.insert(memref::copy(
                 load_global(b, &name(index), constant.shaped()),
@@ -143,4 +141,11 @@ impl Interface {
         }
         b.insert(func::r#return(&[]));
     }
+}
+
+/// Zeroes a block of bytes. LLVM makes the loop a `memset`.
+pub fn clear<'c: 'a, 'a>(b: Builder<'c, 'a>, memory: Value<'c, 'a>) {
+    b.repeat(b.up_to(b.index(shaped(memory).count())), |b, offset| {
+        b.insert(memref::store(b.constant(Element::I8.r#type(b.context()), 0), memory, &[offset]));
+    });
 }

@@ -4,6 +4,7 @@
 
 use super::arithmetic::{Arithmetic, element_of};
 use crate::dialect::{Coefficient, Dynamics, Fire, Firing, Parameter, Reset};
+use crate::network::{Narrowing, Rescale};
 use melior::ir::Value;
 use mlir_bridge::dialect::arith;
 use mlir_bridge::{Builder, Element};
@@ -25,11 +26,15 @@ pub fn neuron<'c: 'a, 'a>(
 ) -> (States<'c, 'a>, Value<'c, 'a>) {
     use Parameter::{CurDecay, CurGain, Decay, Drift, Gain};
     let step = Step { b, dynamics, model: input };
-    let current = old.current.map(|current| step.integrate(CurDecay, current, CurGain, input));
-    let mut voltage = step.integrate(Decay, old.voltage, Gain, current.unwrap_or(input));
-    if let Some(drift) = step.given(Drift) {
-        voltage = b.add(voltage, drift);
-    }
+    let current = old.current.map(|current| {
+        saturate(b, step.integrate(CurDecay, current, CurGain, input), dynamics.limit)
+    });
+    let voltage = step.integrate(Decay, old.voltage, Gain, current.unwrap_or(input));
+    let voltage = saturate(
+        b,
+        step.given(Drift).map_or(voltage, |drift| b.add(voltage, drift)),
+        dynamics.limit,
+    );
     let (voltage, spikes) = match dynamics.firing {
         Some(firing) => step.fire(firing, old.voltage, voltage, output),
         None => (voltage, voltage),
@@ -68,8 +73,16 @@ impl<'c: 'a, 'a> Step<'_, 'c, 'a> {
         }
         let (b, factor) = (self.b, self.given(parameter)?);
         let Some(d_scale) = self.dynamics.d_scale else { return Some(b.mul(factor, x)) };
-        let wide = b.mul(b.cast(factor, Element::I64), b.cast(x, Element::I64));
-        Some(b.cast(b.value(arith::shrsi(wide, b.like(wide, d_scale))), Element::I32))
+        let Some(Coefficient::Uniform(factor)) = self.dynamics.parameters[parameter] else {
+            return Some(b.cast(wide_product(b, x, factor, d_scale), Element::I32));
+        };
+        // The same value, as a whole multiple plus the high half of a product, which CPUs have.
+        let whole = (factor.to_i64() + (1 << d_scale >> 1)) >> d_scale;
+        let fraction = b.like(x, (factor.to_i64() - (whole << d_scale)) << (32 - d_scale));
+        Some(b.add(
+            b.mul(x, b.like(x, whole)),
+            b.cast(wide_product(b, x, fraction, 32), Element::I32),
+        ))
     }
 
     /// `decay * state + gain * x`.
@@ -181,27 +194,50 @@ pub fn threshold<'c: 'a, 'a>(
     spike(b, b.above(x, level), x, output)
 }
 
+fn saturate<'c: 'a, 'a>(b: Builder<'c, 'a>, x: Value<'c, 'a>, limit: Option<i64>) -> Value<'c, 'a> {
+    limit.map_or(x, |limit| b.clamp(x, -limit..=limit))
+}
+
+/// `x * y >> shift`, as an i64.
+fn wide_product<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    x: Value<'c, 'a>,
+    y: Value<'c, 'a>,
+    shift: i64,
+) -> Value<'c, 'a> {
+    let product = b.mul(b.cast(x, Element::I64), b.cast(y, Element::I64));
+    b.value(arith::shrsi(product, b.like(product, shift)))
+}
+
 /// `x * factor`, for a scale or for one weight of a synapse.
 pub fn scale<'c: 'a, 'a>(
     b: Builder<'c, 'a>,
     x: Value<'c, 'a>,
     factor: Value<'c, 'a>,
+    narrowing: Narrowing,
     output: Element,
 ) -> Value<'c, 'a> {
-    b.mul(b.cast(x, output), b.cast(factor, output))
+    if narrowing == Narrowing::default() {
+        return b.mul(b.cast(x, output), b.cast(factor, output));
+    }
+    b.cast(
+        saturate(b, wide_product(b, x, factor, narrowing.shift.unwrap_or(0)), narrowing.limit),
+        output,
+    )
 }
 
 pub fn rescale<'c: 'a, 'a>(
     b: Builder<'c, 'a>,
     x: Value<'c, 'a>,
-    w_scale: i64,
-    d_scale: i64,
+    Rescale { w_scale, d_scale, limit }: Rescale,
 ) -> Value<'c, 'a> {
     let x = b.cast(x, Element::I32);
     match d_scale - w_scale {
-        0 => x,
-        shift @ 1.. => b.value(arith::shli(x, b.like(x, shift))),
-        shift => b.value(arith::shrsi(x, b.like(x, -shift))),
+        shift @ 0.. => b.value(arith::shli(
+            saturate(b, x, limit.map(|limit| limit >> shift)),
+            b.like(x, shift),
+        )),
+        shift => saturate(b, b.value(arith::shrsi(x, b.like(x, -shift))), limit),
     }
 }
 

@@ -42,16 +42,14 @@ fn lower<'c: 'a, 'a>(b: Builder<'c, 'a>, op: OperationRef<'c, 'a>) -> Result<(),
         let operands: Vec<_> = op.operands().collect();
         pool(b, &window, AvgPool2dOp::cast(op).is_some(), operands[0], operands[1]);
     } else if let Some(op) = RescaleOp::cast(op) {
-        map(b, &[op.input()], op.output(), |b, x| {
-            equations::rescale(b, x[0], op.w_scale(), op.d_scale())
-        });
+        map(b, &[op.input()], op.output(), |b, x| equations::rescale(b, x[0], op.into()));
     } else if let Some(op) = ConvertOp::cast(op) {
         map(b, &[op.input()], op.output(), |b, x| {
             equations::convert(b, x[0], op.unit(), element_of(x[1]))
         });
     } else if let Some(op) = ScaleOp::cast(op) {
         map(b, &[op.input(), op.factors()], op.output(), |b, x| {
-            equations::scale(b, x[0], x[1], element_of(x[2]))
+            equations::scale(b, x[0], x[1], op.into(), element_of(x[2]))
         });
     } else if let Some(op) = ThresholdOp::cast(op) {
         map(b, &[op.input(), op.thresholds()], op.output(), |b, x| {
@@ -106,7 +104,7 @@ fn synapse<'c: 'a, 'a>(b: Builder<'c, 'a>, op: SynapseOpInterface<'c, 'a>) {
     };
     let weights = (op.weights(), [&[channel], &counters[rank..]].concat());
     generic(b, (rank, rank), &[input, weights], &[(op.output(), loops(b, rank))], |b, x| {
-        vec![b.add(x[2], equations::scale(b, x[0], x[1], element_of(x[2])))]
+        vec![b.add(x[2], equations::scale(b, x[0], x[1], Default::default(), element_of(x[2])))]
     });
 }
 

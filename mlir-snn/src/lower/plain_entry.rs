@@ -12,7 +12,7 @@ pub fn add_entry_points<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Result<Interface
     let step = StepFunction::find(editor.module())?;
     let having = |role| step.arguments.iter().filter(move |(_, argument)| argument.role == role);
     let ports: Vec<_> = having(Role::Input).chain(having(Role::Output)).collect();
-    let (mut state, mut scratch) = (Arena::default(), Arena::default());
+    let [mut state, mut scratch] = [Arena::new(64); 2];
     let states: Vec<_> = having(Role::State)
         .map(|(value, argument)| (*value, state.allocate(argument.shaped.clone()), argument))
         .collect();

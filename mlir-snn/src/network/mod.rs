@@ -12,6 +12,7 @@ pub use record::{Observable, Probe};
 
 use crate::dialect::{Dynamics, Window};
 use crate::limits;
+use enum_map::EnumMap;
 use mlir_bridge::{Constant, Element, Shaped};
 use std::ops::{Index, IndexMut};
 
@@ -65,14 +66,11 @@ pub enum Op {
         mean: bool,
         window: Window,
     },
-    Rescale {
-        w_scale: i64,
-        d_scale: i64,
-    },
+    Rescale(Rescale),
     Convert {
         unit: Option<f64>,
     },
-    Scale(Constant),
+    Scale(Constant, Narrowing),
     Threshold(Constant),
     Delay {
         steps: Constant,
@@ -90,16 +88,41 @@ pub struct Synapse {
     pub w_scale: Option<i64>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Rescale {
+    pub w_scale: i64,
+    pub d_scale: i64,
+    pub limit: Option<i64>,
+}
+
+/// How a 64-bit product becomes an i32. By default the product is in the output's type.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Narrowing {
+    pub shift: Option<i64>,
+    pub limit: Option<i64>,
+}
+
 #[derive(Clone)]
 pub struct Neurons {
     pub dynamics: Dynamics<Constant>,
-    pub initial: enum_map::EnumMap<StateKind, Option<Constant>>,
+    pub initial: EnumMap<StateKind, Option<Constant>>,
+    /// The real value of 1 in each state, where `d_scale` does not give it.
+    pub units: EnumMap<StateKind, Option<f64>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, enum_map::Enum)]
 pub enum StateKind {
     Current,
     Voltage,
+}
+
+impl Op {
+    pub fn synapse(&self) -> Option<&Synapse> {
+        match self {
+            Self::Linear(synapse) | Self::Conv(synapse, _) => Some(synapse),
+            _ => None,
+        }
+    }
 }
 
 impl Node {
@@ -122,8 +145,12 @@ impl Node {
 }
 
 impl Neurons {
-    pub fn at_rest(dynamics: Dynamics<Constant>) -> Op {
-        Op::Neuron(Box::new(Self { dynamics, initial: Default::default() }))
+    pub fn at_rest(dynamics: Dynamics<Constant>) -> Self {
+        Self { dynamics, initial: EnumMap::default(), units: EnumMap::default() }
+    }
+
+    fn unit(&self, kind: StateKind) -> f64 {
+        self.units[kind].unwrap_or(fraction(self.dynamics.d_scale))
     }
 
     pub fn states(&self) -> &'static [StateKind] {
@@ -216,22 +243,53 @@ impl Network {
 
     /// The real value of 1 in each node's elements.
     pub fn units(&self) -> Vec<f64> {
-        let mut units: Vec<f64> = Vec::new();
-        let fraction = |bits: Option<i64>| (-bits.unwrap_or(0) as f64).exp2();
+        let mut units = Vec::new();
         for node in &self.nodes {
-            let input = node.inputs.first().map_or(1.0, |input| units[input.0]);
-            units.push(node.unit.unwrap_or(match &node.op {
-                _ if node.shaped.element.is_float() => 1.0,
-                Op::Linear(synapse) | Op::Conv(synapse, _) => input * fraction(synapse.w_scale),
-                Op::Rescale { d_scale, .. } => fraction(Some(*d_scale)),
-                Op::Convert { unit } => unit.unwrap_or(input),
-                Op::Neuron(neurons) if neurons.dynamics.firing.is_none() => units[node.inputs[0].0],
-                Op::Neuron(_) | Op::Threshold(_) => 1.0,
-                Op::State(_) => units[self[node.inputs[0]].inputs[0].0],
-                _ => input,
-            }));
+            units.push(node.unit.unwrap_or(self.implied_unit(node, &units)));
         }
         units
+    }
+
+    /// The unit that follows from the node's op and from the units of the nodes before it.
+    pub fn implied_unit(&self, node: &Node, units: &[f64]) -> f64 {
+        let input = node.inputs.first().map_or(1.0, |input| units[input.0]);
+        match (&node.op, node.inputs.first().map(|&input| &self[input].op)) {
+            _ if node.shaped.element.is_float() => 1.0,
+            (Op::Linear(synapse) | Op::Conv(synapse, _), _) => input * fraction(synapse.w_scale),
+            (Op::Rescale(rescale), _) => fraction(Some(rescale.d_scale)),
+            (Op::Convert { unit }, _) => unit.unwrap_or(input),
+            (Op::Neuron(neurons), _) if neurons.dynamics.firing.is_none() => {
+                neurons.unit(StateKind::Voltage)
+            }
+            (Op::Neuron(_) | Op::Threshold(_), _) => 1.0,
+            (Op::State(kind), Some(Op::Neuron(neurons))) => neurons.unit(*kind),
+            _ => input,
+        }
+    }
+
+    /// This network and another beside it, which takes the same inputs. Its outputs come last.
+    pub fn beside(&self, other: &Self) -> Self {
+        let (mut both, mut inputs) = (self.clone(), self.inputs());
+        let mut next = self.nodes.len()..;
+        let ids = other.nodes.iter().filter_map(|node| match node.op {
+            Op::Input => inputs.next(),
+            _ => next.next().map(NodeId),
+        });
+        let ids: Vec<_> = ids.collect();
+        for mut node in other.nodes.iter().filter(|node| !matches!(node.op, Op::Input)).cloned() {
+            node.inputs.iter_mut().for_each(|input| *input = ids[input.0]);
+            if let Op::Previous { source, .. } = &mut node.op {
+                *source = ids[source.0];
+            }
+            both.add(node);
+        }
+        both.outputs.extend(
+            other
+                .outputs
+                .iter()
+                .map(|output| Output { source: ids[output.source.0], ..output.clone() }),
+        );
+        both
     }
 
     /// The same network with f32 inputs and outputs, in real units.
@@ -295,4 +353,9 @@ impl Network {
         }
         Ok(())
     }
+}
+
+/// The value of the last of this many fractional bits.
+fn fraction(bits: Option<i64>) -> f64 {
+    (-(bits.unwrap_or(0) as f64)).exp2()
 }

@@ -3,7 +3,7 @@
 //! In float, the order of a sum must not decide a spike. So synapses take only *exact* signals,
 //! which are small multiples of a power of two, as their weights are.
 
-use super::{Network, Neurons, Node, NodeId, Op, Output, StateKind, Synapse};
+use super::{Narrowing, Network, Neurons, Node, NodeId, Op, Output, Rescale, StateKind, Synapse};
 use crate::dialect::{Coefficient, Dynamics, Fire, Firing, Parameter, Reset, Sliding, Window};
 use fastrand::Rng;
 use mlir_bridge::{Constant, Element, Number, Shaped};
@@ -118,7 +118,9 @@ impl Generator {
             if terms.len() > 1 { self.add(Op::Sum, &terms, self.state, &shape) } else { first };
         if self.rng.u8(..4) == 0 {
             let factors = self.constant(self.narrow(), &shape, |all| all.rng.i64(-1..3).into());
-            current = self.add(Op::Scale(factors), &[current], self.state, &shape);
+            let narrowing =
+                Narrowing { shift: self.sometimes(0..3), limit: self.sometimes(100..2000) };
+            current = self.add(Op::Scale(factors, narrowing), &[current], self.state, &shape);
         }
         if self.rng.u8(..4) == 0 {
             self.currents.push(current);
@@ -223,9 +225,20 @@ impl Generator {
         if self.shape_of(id) != shape {
             id = self.add(Op::Alias, &[id], sums, &shape);
         }
+        let limit = self.sometimes(100..2000);
         w_scale.map_or(id, |w_scale| {
-            self.add(Op::Rescale { w_scale, d_scale: D_SCALE }, &[id], self.state, &shape)
+            self.add(
+                Op::Rescale(Rescale { w_scale, d_scale: D_SCALE, limit }),
+                &[id],
+                self.state,
+                &shape,
+            )
         })
+    }
+
+    /// A setting that only fixed point has, and need not have.
+    fn sometimes(&mut self, range: std::ops::Range<i64>) -> Option<i64> {
+        (!self.state.is_float() && self.rng.bool()).then(|| self.rng.i64(range))
     }
 
     /// Returns their spikes, or else those of a threshold after them.
@@ -257,9 +270,10 @@ impl Generator {
             has_current,
             firing,
             d_scale: (!self.state.is_float()).then_some(D_SCALE),
+            limit: self.sometimes(500..3000),
             parameters,
         };
-        let mut neurons = Neurons { dynamics, initial: Default::default() };
+        let mut neurons = Neurons::at_rest(dynamics);
         neurons.initial[StateKind::Voltage] =
             self.rng.bool().then(|| self.constant(self.state, &shape, |all| all.eighths(-8..=16)));
         let kind = neurons.states()[0];

@@ -1,6 +1,6 @@
 //! Reads the step function into a graph, by following what each buffer holds.
 
-use super::{Network, Neurons, Node, NodeId, Op, Output, StateKind, Synapse};
+use super::{Narrowing, Network, Neurons, Node, NodeId, Op, Output, Rescale, StateKind, Synapse};
 use crate::dialect::attributes::{DT, LATE, NODE, RULE, SCALE};
 use crate::dialect::forms::{buffer_type, reshaped_buffer, shaped, sum_terms};
 use crate::dialect::signature::{Argument, Role, StepFunction};
@@ -88,7 +88,9 @@ impl<'c: 'a, 'a> Reader<'c, 'a> {
         {
             let source =
                 self.value(*value).map_err(|_| format!("never writes its output '{name}'"))?;
-            self.network[source].unit = unit.or(self.network[source].unit);
+            if unit.is_some_and(|unit| unit != self.network.units()[source.0]) {
+                self.network[source].unit = *unit;
+            }
             self.network.outputs.push(Output { name: name.clone(), source });
         }
         if self.network.outputs.is_empty() || self.network.inputs().next().is_none() {
@@ -155,19 +157,20 @@ impl<'c: 'a, 'a> Reader<'c, 'a> {
                 operands[1],
             )
         } else if let Some(op) = RescaleOp::cast(op) {
-            (
-                Op::Rescale { w_scale: op.w_scale(), d_scale: op.d_scale() },
-                vec![op.input()],
-                op.output(),
-            )
+            (Op::Rescale(op.into()), vec![op.input()], op.output())
         } else if let Some(op) = ConvertOp::cast(op) {
             (Op::Convert { unit: op.unit() }, vec![op.input()], op.output())
         } else if let Some(op) = ScaleOp::cast(op) {
-            (Op::Scale(self.constant(op.factors())?), vec![op.input()], op.output())
+            (Op::Scale(self.constant(op.factors())?, op.into()), vec![op.input()], op.output())
         } else if let Some(op) = ThresholdOp::cast(op) {
             (Op::Threshold(self.constant(op.thresholds())?), vec![op.input()], op.output())
         } else if let Some(op) = DelayOp::cast(op) {
-            if self.own(op.history(), None)?.or(self.own(op.cursor(), None)?).is_some() {
+            if self
+                .own(op.history(), None)?
+                .initial
+                .or(self.own(op.cursor(), None)?.initial)
+                .is_some()
+            {
                 return Err("needs states that start at 0".into());
             }
             let (steps, length) = (self.constant(op.steps())?, shaped(op.history()).shape[0]);
@@ -192,18 +195,15 @@ impl<'c: 'a, 'a> Reader<'c, 'a> {
     fn neuron(&mut self, op: NeuronOpInterface<'c, 'a>) -> Result<(), String> {
         let input = self.value(op.input())?;
         let dynamics = Dynamics::of(op)?.try_map(|_, &each| self.constant(each))?;
-        let mut neurons = Neurons { dynamics, initial: Default::default() };
+        let mut neurons = Neurons::at_rest(dynamics);
         let id = NodeId(self.network.nodes.len());
         for (kind, state) in
             [(StateKind::Current, op.current()), (StateKind::Voltage, Some(op.voltage()))]
         {
             if let Some(state) = state {
-                neurons.initial[kind] = self.own(state, Some((id, kind)))?;
+                Argument { initial: neurons.initial[kind], unit: neurons.units[kind], .. } =
+                    self.own(state, Some((id, kind)))?;
             }
-        }
-        // The states' scale is the input's, whatever made that.
-        if let Some(d_scale) = neurons.dynamics.d_scale {
-            self.network[input].unit.get_or_insert((-d_scale as f64).exp2());
         }
         self.add(
             op.operation(),
@@ -271,14 +271,14 @@ impl<'c: 'a, 'a> Reader<'c, 'a> {
         }
     }
 
-    /// Gives a state to one op, and returns its initial value.
+    /// Gives a state to one op, and returns its argument.
     fn own(
         &mut self,
         state: Value<'c, 'a>,
         owner: Option<(NodeId, StateKind)>,
-    ) -> Result<Option<Constant>, String> {
+    ) -> Result<Argument, String> {
         match self.buffers.insert(state.into(), Content::Owned(owner)) {
-            Some(Content::Carried(argument)) => Ok(argument.initial),
+            Some(Content::Carried(argument)) => Ok(argument),
             _ => Err("needs each state to be a state argument that no earlier op has used".into()),
         }
     }
@@ -288,6 +288,18 @@ impl<'c: 'a, 'a> Reader<'c, 'a> {
             Some(Content::Unwritten | Content::Written(_) | Content::Carried(_)) => Ok(()),
             _ => Err("writes to an input, a constant, a view or another op's state".into()),
         }
+    }
+}
+
+impl From<RescaleOp<'_, '_>> for Rescale {
+    fn from(op: RescaleOp) -> Self {
+        Self { w_scale: op.w_scale(), d_scale: op.d_scale(), limit: op.limit() }
+    }
+}
+
+impl From<ScaleOp<'_, '_>> for Narrowing {
+    fn from(op: ScaleOp) -> Self {
+        Self { shift: op.shift(), limit: op.limit() }
     }
 }
 

@@ -135,9 +135,10 @@ impl Network {
                 }
                 Op::Neuron(neurons) => {
                     for &kind in neurons.states() {
-                        let initial = neurons.initial[kind].clone();
+                        let (initial, unit) = (neurons.initial[kind].clone(), neurons.units[kind]);
                         push(Argument {
                             initial,
+                            unit,
                             ..state(id, kind.name(), &self[inputs[0]].shaped)
                         });
                     }
@@ -201,12 +202,13 @@ impl<'c: 'a, 'a> Writer<'_, 'c, 'a> {
                     ),
                 }
             }
-            Op::Rescale { w_scale, d_scale } => {
-                b.insert(snn::rescale(input, output, *w_scale, *d_scale))
-            }
+            Op::Rescale(rescale) => b.insert(
+                snn::rescale(input, output, rescale.w_scale, rescale.d_scale).limit(rescale.limit),
+            ),
             Op::Convert { unit } => b.insert(snn::convert(input, output).unit(*unit)),
-            Op::Scale(factors) => {
-                b.insert(snn::scale(input, self.global(id, "factors", factors), output))
+            Op::Scale(factors, narrowing) => {
+                let op = snn::scale(input, self.global(id, "factors", factors), output);
+                b.insert(op.shift(narrowing.shift).limit(narrowing.limit))
             }
             Op::Threshold(levels) => {
                 b.insert(snn::threshold(input, self.global(id, "thresholds", levels), output))

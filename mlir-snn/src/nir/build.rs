@@ -83,16 +83,20 @@ fn op(
         Definition::Linear(synapse) => Op::Linear(synapse.clone()),
         Definition::Conv { synapse, .. } => Op::Conv(synapse.clone(), window()),
         Definition::Pool { mean, .. } => Op::Pool { mean: *mean, window: window() },
-        Definition::Scale(factors) => {
-            Op::Scale(Constant::from_numbers(real(shape), factors.broadcast(shape)))
-        }
+        Definition::Scale(factors) => Op::Scale(
+            Constant::from_numbers(real(shape), factors.broadcast(shape)),
+            Default::default(),
+        ),
         Definition::Threshold(levels) => {
             Op::Threshold(Constant::from_numbers(real(shape), levels.broadcast(shape)))
         }
         Definition::Delay(delays) => delay(&delays.broadcast(shape), shape, timing.dt)?,
-        Definition::Neuron(fields) => {
-            Neurons::at_rest(fields.dynamics(shape, is_recurrent_cell, timing, options)?)
-        }
+        Definition::Neuron(fields) => Op::Neuron(Box::new(Neurons::at_rest(fields.dynamics(
+            shape,
+            is_recurrent_cell,
+            timing,
+            options,
+        )?))),
     })
 }
 

@@ -125,7 +125,7 @@ impl NeuronFields {
                 parameter.name(has_current)
             ))?;
         }
-        Ok(Dynamics { has_current, firing, d_scale: None, parameters })
+        Ok(Dynamics { has_current, firing, d_scale: None, limit: None, parameters })
     }
 }
 

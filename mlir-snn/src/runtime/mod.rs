@@ -4,7 +4,7 @@ mod caller;
 mod port;
 mod simulation;
 
-pub use port::Port;
+pub use port::{Grid, Port};
 pub use simulation::Simulation;
 
 use crate::error::{Error, Result};

@@ -7,6 +7,7 @@ mod corruption;
 mod csv;
 mod formats;
 mod library;
+mod quantize;
 mod refusals;
 mod reports;
 mod support;

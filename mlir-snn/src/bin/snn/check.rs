@@ -52,17 +52,5 @@ fn table(nodes: &[NodeReport]) -> String {
         let shape = node.shape.as_ref().map_or("?".into(), |shape| shape.iter().join("x"));
         [node.name.clone(), node.kind.clone(), shape, node.rule.clone().unwrap_or_default()]
     };
-    let rows = [["node", "type", "shape", "rule"].map(String::from)]
-        .into_iter()
-        .chain(nodes.iter().map(row))
-        .collect_vec();
-    let [name_width, kind_width, shape_width] = [0, 1, 2].map(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(60)
-    });
-    let line = |[name, kind, shape, rule]: &[String; 4]| {
-        format!("{name:name_width$}  {kind:kind_width$}  {shape:shape_width$}  {rule}")
-            .trim_end()
-            .to_string()
-    };
-    rows.iter().map(line).join("\n")
+    crate::table::format(["node", "type", "shape", "rule"], nodes.iter().map(row))
 }

@@ -1,7 +1,7 @@
 //! `snn export`.
 
+use mlir_snn::Result;
 use mlir_snn::data::Destination;
-use mlir_snn::{ImportOptions, Result};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -13,13 +13,13 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    import: ImportOptions,
+    reading: crate::model::Options,
 }
 
 pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     let destination = Destination::new(arguments.output.as_deref(), &[&arguments.model])?;
     let context = mlir_snn::context();
-    let module = mlir_snn::load(&context, &arguments.model, &arguments.import)?;
+    let module = arguments.reading.load(&context, &arguments.model, Default::default())?.module;
     destination.write(|writer| write!(writer, "{}", module.as_operation()))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -18,7 +18,7 @@ pub struct Arguments {
     expected: PathBuf,
     /// The node that was recorded, if it is not the output
     #[arg(long, value_name = "NODE[:voltage|:current]")]
-    record: Option<String>,
+    record: Option<Probe>,
     #[command(flatten)]
     read: ReadOptions,
     #[command(flatten)]
@@ -27,14 +27,7 @@ pub struct Arguments {
 
 pub fn main(arguments: Arguments) -> Result<ExitCode> {
     let Arguments { model, inputs, expected, record, read, known } = arguments;
-    let found = mlir_snn::identify(
-        &model,
-        &known,
-        record.as_deref().map(Probe::from),
-        &inputs,
-        &expected,
-        &read,
-    )?;
+    let found = mlir_snn::identify(&model, &known, record, &inputs, &expected, &read)?;
     let Some(Difference { count, total, first: [sample, step, neuron], found: ours, expected }) =
         found.difference
     else {

@@ -1,10 +1,11 @@
 //! What `snn run` and `snn bench` share: their options, the program, and where its outputs go.
 
+use crate::model::{self, Model, blame};
 use itertools::Itertools;
 use mlir_snn::data::{
     Accuracy, Block, Destination, Extent, Inputs, Labels, Plot, ReadOptions, Results,
 };
-use mlir_snn::{CompileOptions, Error, ImportOptions, Lowering, Probe, Program, Result, Tuning};
+use mlir_snn::{Comparison, CompileOptions, Error, Lowering, Probe, Program, Result, Tuning};
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -22,7 +23,7 @@ pub struct Arguments {
     pub output: Option<PathBuf>,
     /// Give this node's values instead of the output; may be repeated
     #[arg(long, value_name = "NODE[:voltage|:current]")]
-    record: Vec<String>,
+    record: Vec<Probe>,
     /// Each sample's true class, to report accuracy
     #[arg(long, value_name = "FILE")]
     pub labels: Option<PathBuf>,
@@ -40,8 +41,11 @@ pub struct Arguments {
     /// The way from the snn dialect to loops
     #[arg(long, value_enum, default_value_t)]
     lowering: Lowering,
+    /// Also run in float, and report how each layer differs
+    #[arg(long, requires = "quantize", help_heading = "Fixed point")]
+    compare: bool,
     #[command(flatten)]
-    import: ImportOptions,
+    reading: model::Options,
 }
 
 pub struct Job {
@@ -80,21 +84,52 @@ impl Job {
         }
 
         let start = Instant::now();
-        let program = arguments.compile(tuning)?;
+        let context = mlir_snn::context();
+        let Model { module, original } =
+            arguments.reading.load(&context, &arguments.model, arguments.read)?;
+        let (record, cpu) = (arguments.record.clone(), arguments.cpu.clone());
+        let options = CompileOptions { record, lowering: arguments.lowering, tuning, cpu };
+        let program = mlir_snn::compile(&module, &options).map_err(blame(&arguments.model))?;
         let compile_time = start.elapsed();
         let read = ReadOptions { dt: arguments.read.dt.or(program.dt()), ..arguments.read };
-        let inputs = Inputs::open(program.inputs(), &arguments.inputs, &read)?;
+        let mut inputs = Inputs::open(program.inputs(), &arguments.inputs, &read)?;
         if is_folder && arguments.output.is_none() {
             let folder = default_output.with_file_name("");
             std::fs::create_dir_all(&folder).map_err(|error| Error::file(&folder, error))?;
             arguments.output = Some(default_output);
         }
-        Ok(Self {
-            sinks: arguments.sinks(&program, inputs.extent())?,
-            program,
-            inputs,
-            compile_time,
-        })
+        let sinks = arguments.sinks(&program, inputs.extent())?;
+        if let Some((float, ranges)) = original.filter(|_| arguments.compare) {
+            let comparison =
+                mlir_snn::compare(&float, &ranges, &options, &mut inputs, sinks.labels.as_ref());
+            report(&comparison.map_err(blame(&arguments.model))?);
+        }
+        Ok(Self { program, inputs, sinks, compile_time })
+    }
+}
+
+fn report(comparison: &Comparison) {
+    let percent = |share: Option<f64>| {
+        share.map(|share| format!("{:.3}%", 100.0 * share)).unwrap_or_default()
+    };
+    let rows = comparison.layers.iter().map(|layer| {
+        let [float, fixed] =
+            layer.spikes.map(|counts| counts.map(|count| count.to_string())).unwrap_or_default();
+        [
+            layer.name.clone(),
+            float,
+            fixed,
+            percent(layer.disagreement),
+            percent(layer.weight_error),
+            layer.saturated.to_string(),
+        ]
+    });
+    crate::tell(crate::table::format(
+        ["node", "float spikes", "-q spikes", "disagreement", "weight error", "saturated"],
+        rows,
+    ));
+    if let Some([float, fixed]) = comparison.accuracies {
+        crate::tell(format_args!("accuracy in float: {float}\naccuracy with -q: {fixed}"));
     }
 }
 
@@ -121,21 +156,14 @@ impl Arguments {
         Ok(())
     }
 
-    fn compile(&self, tuning: Tuning) -> Result<Program> {
-        let context = mlir_snn::context();
-        let module = mlir_snn::load(&context, &self.model, &self.import)?;
-        let record = self.record.iter().map(|text| Probe::from(&**text)).collect();
-        let options =
-            CompileOptions { record, lowering: self.lowering, tuning, cpu: self.cpu.clone() };
-        mlir_snn::compile(&module, &options).map_err(|error| match error {
-            Error::Request(why) => Error::file(&self.model, why),
-            other => other,
-        })
-    }
-
     fn sinks(&self, program: &Program, extent: Extent) -> Result<Sinks> {
         // An argument may also be NAME=FILE or FILE:NAME.
-        let arguments = self.inputs.iter().chain(&self.labels).chain([&self.model]);
+        let arguments = self
+            .inputs
+            .iter()
+            .chain(&self.labels)
+            .chain(&self.reading.calibrate)
+            .chain([&self.model]);
         let parts = arguments
             .clone()
             .filter_map(|argument| argument.to_str())

@@ -2,10 +2,13 @@
 
 mod bench;
 mod check;
+mod compile;
 mod export;
 mod identify;
 mod job;
+mod model;
 mod run;
+mod table;
 
 use clap::Parser;
 use std::io::Write;
@@ -29,6 +32,8 @@ enum Command {
     Bench(bench::Arguments),
     /// Find the flags that reproduce what the framework gave
     Identify(identify::Arguments),
+    /// Write an object file, a C header and a Rust module, for any target
+    Compile(compile::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -38,6 +43,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::main(arguments),
         Command::Bench(arguments) => bench::main(arguments),
         Command::Identify(arguments) => identify::main(arguments),
+        Command::Compile(arguments) => compile::main(arguments),
     };
     outcome.unwrap_or_else(|error| {
         error.to_string().lines().for_each(|line| tell(format_args!("error: {line}")));

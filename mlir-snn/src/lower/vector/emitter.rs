@@ -4,11 +4,11 @@ use super::layout::Layout;
 use super::plan::Plan;
 use super::storage::{Buffer, Storage};
 use crate::dialect::forms::{define_global, load_global, shaped};
-use crate::lower::arithmetic::Arithmetic;
+use crate::lower::arithmetic::{Arithmetic, element_of};
 use crate::lower::entry::Arguments;
 use crate::network::NodeId;
 use melior::ir::r#type::IntegerType;
-use melior::ir::{Type, Value};
+use melior::ir::{Type, TypeLike, Value, ValueLike};
 use mlir_bridge::dialect::{memref, vector};
 use mlir_bridge::{Builder, Constant, Element, Shaped};
 use std::cell::RefCell;
@@ -90,7 +90,12 @@ impl<'p, 'c: 'a, 'a> Emitter<'p, 'c, 'a> {
         let mut defined = self.defined.borrow_mut();
         let shaped = defined.entry(name.clone()).or_insert_with(|| {
             let constant = make();
-            define_global(self.globals, &name, &constant, Some(4 * self.plan.machine.lanes as i64));
+            define_global(
+                self.globals,
+                &name,
+                &constant,
+                Some((self.plan.machine.lanes * 4).max(constant.element().bytes()) as i64),
+            );
             constant.shaped().clone()
         });
         Place { memory: load_global(b, &name, shaped), origin: None, exact: false }
@@ -120,8 +125,13 @@ pub fn symbol(what: &str, id: NodeId) -> String {
     format!("snn_{what}_{}", id.0)
 }
 
+/// One lane is a plain scalar, so a CPU without vectors gets no vector ops.
 pub fn vector_type<'c: 'a, 'a>(b: Builder<'c, 'a>, element: Element, lanes: usize) -> Type<'c> {
-    Shaped::new(element, &[lanes]).vector(b.context())
+    if lanes == 1 {
+        element.r#type(b.context())
+    } else {
+        Shaped::new(element, &[lanes]).vector(b.context())
+    }
 }
 
 pub fn broadcast<'c: 'a, 'a>(
@@ -129,10 +139,22 @@ pub fn broadcast<'c: 'a, 'a>(
     scalar: Value<'c, 'a>,
     lanes: usize,
 ) -> Value<'c, 'a> {
-    b.value(vector::broadcast(
-        Type::vector(&[lanes as u64], melior::ir::ValueLike::r#type(&scalar)),
-        scalar,
-    ))
+    if lanes == 1 {
+        scalar
+    } else {
+        b.value(vector::broadcast(vector_type(b, element_of(scalar), lanes), scalar))
+    }
+}
+
+/// The i32s from `first` on, one in each lane.
+pub fn lane_numbers<'c: 'a, 'a>(b: Builder<'c, 'a>, first: usize, lanes: usize) -> Value<'c, 'a> {
+    match lanes {
+        1 => b.constant(vector_type(b, Element::I32, 1), first as i64),
+        _ => b.vector_constant(&Constant::from_numbers(
+            Shaped::new(Element::I32, &[lanes]),
+            first as i64..,
+        )),
+    }
 }
 
 impl<'c: 'a, 'a> Place<'c, 'a> {
@@ -149,28 +171,27 @@ impl<'c: 'a, 'a> Place<'c, 'a> {
         shaped(self.memory).element
     }
 
-    pub fn load_scalar(self, b: Builder<'c, 'a>, slot: Value<'c, 'a>) -> Value<'c, 'a> {
-        b.value(memref::load(self.memory, &[self.index(b, slot)]))
-    }
-
-    pub fn store_scalar(self, b: Builder<'c, 'a>, slot: Value<'c, 'a>, value: Value<'c, 'a>) {
-        b.insert(memref::store(value, self.memory, &[self.index(b, slot)]));
-    }
-
     pub fn load(self, b: Builder<'c, 'a>, slot: Value<'c, 'a>, lanes: usize) -> Value<'c, 'a> {
-        b.value(vector::load(
-            vector_type(b, self.element(), lanes),
-            self.memory,
-            &[self.index(b, slot)],
-        ))
+        let index = [self.index(b, slot)];
+        match lanes {
+            1 => b.value(memref::load(self.memory, &index)),
+            _ => b.value(vector::load(vector_type(b, self.element(), lanes), self.memory, &index)),
+        }
     }
 
     pub fn store(self, b: Builder<'c, 'a>, slot: Value<'c, 'a>, value: Value<'c, 'a>) {
-        b.insert(vector::store(value, self.memory, &[self.index(b, slot)]));
+        let index = [self.index(b, slot)];
+        match value.r#type().is_vector() {
+            true => b.insert(vector::store(value, self.memory, &index)),
+            false => b.insert(memref::store(value, self.memory, &index)),
+        };
     }
 
     /// The elements at a vector of slots.
     pub fn gather(self, b: Builder<'c, 'a>, slots: Value<'c, 'a>, lanes: usize) -> Value<'c, 'a> {
+        if lanes == 1 {
+            return self.load(b, b.to_index(slots), 1);
+        }
         let (r#type, origin) = (vector_type(b, self.element(), lanes), self.index(b, b.index(0)));
         b.value(vector::gather(
             r#type,
@@ -183,32 +204,38 @@ impl<'c: 'a, 'a> Place<'c, 'a> {
     }
 
     pub fn load_tile(self, b: Builder<'c, 'a>, tile: Tile<'c, 'a>) -> Vec<Value<'c, 'a>> {
-        let (r#type, start) =
-            (vector_type(b, self.element(), tile.lanes), self.index(b, tile.start));
+        let (r#type, run) = (vector_type(b, self.element(), tile.lanes), self.from(b, tile.start));
         let load = |vector| {
-            let index = [b.plus(start, vector * tile.lanes)];
+            let slot = b.index(vector * tile.lanes);
             match self.exact.then(|| tile.mask(b, vector)).flatten() {
                 Some(mask) => b.value(vector::maskedload(
                     r#type,
                     self.memory,
-                    &index,
+                    &[run.index(b, slot)],
                     mask,
                     b.constant(r#type, 0),
                 )),
-                None => b.value(vector::load(r#type, self.memory, &index)),
+                None => run.load(b, slot, tile.lanes),
             }
         };
         (0..tile.vectors).map(load).collect()
     }
 
     pub fn store_tile(self, b: Builder<'c, 'a>, tile: Tile<'c, 'a>, values: &[Value<'c, 'a>]) {
-        let start = self.index(b, tile.start);
+        let run = self.from(b, tile.start);
         for (vector, &value) in values.iter().enumerate() {
-            let index = [b.plus(start, vector * tile.lanes)];
+            let slot = b.index(vector * tile.lanes);
             match self.exact.then(|| tile.mask(b, vector)).flatten() {
-                Some(mask) => b.insert(vector::maskedstore(self.memory, &index, mask, value)),
-                None => b.insert(vector::store(value, self.memory, &index)),
-            };
+                Some(mask) => {
+                    _ = b.insert(vector::maskedstore(
+                        self.memory,
+                        &[run.index(b, slot)],
+                        mask,
+                        value,
+                    ))
+                }
+                None => run.store(b, slot, value),
+            }
         }
     }
 }

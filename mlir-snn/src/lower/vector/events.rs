@@ -1,10 +1,10 @@
 //! Lists a signal's events, without branches, and walks such a list.
 
-use super::emitter::{Emitter, Frame, Place, Tile, broadcast, vector_type};
+use super::emitter::{Emitter, Frame, Place, Tile, broadcast, lane_numbers};
 use crate::lower::arithmetic::Arithmetic;
 use crate::network::NodeId;
 use melior::ir::r#type::IntegerType;
-use melior::ir::{Type, Value};
+use melior::ir::{Type, TypeLike, Value, ValueLike};
 use mlir_bridge::dialect::{arith, math, vector, x86vector};
 use mlir_bridge::{Builder, Constant, Element, Shaped};
 
@@ -36,38 +36,26 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
         });
         let start = broadcast(b, b.to_i32(tile.start), lanes);
         for (vector, &value) in values.iter().enumerate() {
-            let mask = b.nonzero(value);
-            let packed = b.value(vector::bitcast(
-                Type::vector(&[1], IntegerType::new(b.context(), lanes as u32).into()),
-                mask,
-            ));
-            let bits = b.value(vector::extract(packed, &[], &[0]));
-            let bits = b.value(arith::extui(Element::I32.r#type(b.context()), bits));
-            let first = vector * lanes;
-            let slots = if self.plan.machine.compress {
-                let all = Constant::from_numbers(
-                    Shaped::new(Element::I32, &[lanes]),
-                    (first as i64..).take(lanes),
-                );
-                b.value(x86vector::avx512_mask_compress(
+            let (mask, first) = (b.nonzero(value), vector * lanes);
+            let bits = mask_bits(b, mask, lanes);
+            let slots = match lanes {
+                1 => b.plus(start, first),
+                _ if self.plan.machine.compress => b.value(x86vector::avx512_mask_compress(
                     mask,
-                    b.add(start, b.vector_constant(&all)),
-                ))
-            } else {
-                b.add(b.plus(start, first), self.set_lanes(b, bits, lanes))
+                    b.add(start, lane_numbers(b, first, lanes)),
+                )),
+                _ => b.add(b.plus(start, first), self.set_lanes(b, bits, lanes)),
             };
             list.store(b, count, slots);
-            count = b.add(count, b.to_index(b.value(math::ctpop(bits))));
-            marks.inspect(|marks| marks.store_scalar(b, b.index(vector + 1), b.to_i32(count)));
+            count = b
+                .add(count, b.to_index(if lanes == 1 { bits } else { b.value(math::ctpop(bits)) }));
+            marks.inspect(|marks| marks.store(b, b.index(vector + 1), b.to_i32(count)));
         }
         count
     }
 
     /// The numbers of the lanes whose bits are set, packed together, from a table.
     fn set_lanes(&self, b: Builder<'c, 'a>, bits: Value<'c, 'a>, lanes: usize) -> Value<'c, 'a> {
-        if lanes == 1 {
-            return b.constant(vector_type(b, Element::I32, 1), 0);
-        }
         let table = self.constant(b, "snn_set_lanes".into(), || {
             let row = |bits: usize| {
                 let set = (0..lanes as i64).filter(move |lane| bits >> lane & 1 == 1);
@@ -95,7 +83,7 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
         id: NodeId,
         vector: Value<'c, 'a>,
     ) -> Value<'c, 'a> {
-        b.to_index(self.place(b, frame, &self.storage[id].marks).load_scalar(b, vector))
+        b.to_index(self.place(b, frame, &self.storage[id].marks).load(b, vector, 1))
     }
 
     pub fn event_count(
@@ -109,6 +97,19 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
             self.events_before(b, frame, id, b.index(self.plan[id].layout.vectors()))
         })
     }
+}
+
+/// A mask as an i32, with a bit for each lane.
+fn mask_bits<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    mut mask: Value<'c, 'a>,
+    lanes: usize,
+) -> Value<'c, 'a> {
+    if lanes > 1 {
+        let packed = Type::vector(&[1], IntegerType::new(b.context(), lanes as u32).into());
+        mask = b.value(vector::extract(b.value(vector::bitcast(packed, mask)), &[], &[0]));
+    }
+    b.value(arith::extui(Element::I32.r#type(b.context()), mask))
 }
 
 /// One event, ready to be multiplied with weights.
@@ -128,12 +129,12 @@ impl<'c: 'a, 'a> Events<'c, 'a> {
         element: Element,
         lanes: usize,
     ) -> Event<'c, 'a> {
-        let slot = b.to_index(self.slots.load_scalar(b, position));
+        let slot = b.to_index(self.slots.load(b, position, 1));
         Event {
             slot,
             value: self
                 .values
-                .map(|values| broadcast(b, b.cast(values.load_scalar(b, slot), element), lanes)),
+                .map(|values| broadcast(b, b.cast(values.load(b, slot, 1), element), lanes)),
         }
     }
 }
@@ -150,7 +151,9 @@ impl<'c: 'a, 'a> Event<'c, 'a> {
         let weights = b.cast(weights, element);
         match self.value {
             None => b.add(sum, weights),
-            Some(value) if element.is_float() => b.value(vector::fma(value, weights, sum)),
+            Some(value) if element.is_float() && sum.r#type().is_vector() => {
+                b.value(vector::fma(value, weights, sum))
+            }
             Some(value) => b.add(sum, b.mul(value, weights)),
         }
     }

@@ -17,10 +17,17 @@ impl Machine {
         let (lanes, panel) = match () {
             () if target.has("avx512f") => (16, 8),
             () if target.has("avx") => (8, 8),
-            () if target.has("sse2") || target.has("neon") => (4, 8),
-            () => (1, 8),
+            () if target.has("sse2") || (target.has("neon") && target.is_little_endian()) => (4, 8),
+            // RISC-V has twice the registers of most CPUs without vectors.
+            () if target.has("i") => (1, 14),
+            () => (1, 6),
         };
         Self { lanes, panel, compress: lanes == 16 }
+    }
+
+    /// What buffers are aligned to: a cache line, where there are vectors to straddle one.
+    pub fn alignment(self) -> usize {
+        if self.lanes == 1 { 8 } else { 64 }
     }
 
     /// The vectors in each panel of a dense layer. The last panel may have fewer.

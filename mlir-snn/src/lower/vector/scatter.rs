@@ -211,8 +211,8 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
 
         b.repeat(b.up_to(self.event_count(b, frame, source)), |b, position| {
             let event = events.get(b, position, scatter.accumulator, lanes);
-            let sums = sums.from(b, b.to_index(targets.load_scalar(b, event.slot)));
-            let kernel = kernels.from(b, b.to_index(starts.load_scalar(b, event.slot)));
+            let sums = sums.from(b, b.to_index(targets.load(b, event.slot, 1)));
+            let kernel = kernels.from(b, b.to_index(starts.load(b, event.slot, 1)));
             let add = |b: Builder<'c, 'a>, offset, weights| {
                 sums.store(
                     b,
@@ -233,7 +233,7 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
                 )
             });
             b.repeat(b.up_to(b.index(offsets.len())), |b, index| {
-                add(b, b.to_index(table.load_scalar(b, index)), b.times(index, lanes))
+                add(b, b.to_index(table.load(b, index, 1)), b.times(index, lanes))
             });
         });
     }

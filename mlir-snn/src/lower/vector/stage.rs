@@ -1,6 +1,6 @@
 //! One stage: a signal computed tile by tile, and stored wherever it is needed.
 
-use super::emitter::{Emitter, Frame, Tile, broadcast, symbol};
+use super::emitter::{Emitter, Frame, Tile, broadcast, lane_numbers, symbol};
 use super::storage::Buffer;
 use crate::lower::arithmetic::Arithmetic;
 use crate::lower::equations::{self, States};
@@ -48,11 +48,7 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
 
         if let Op::Delay { length, .. } = plan.network[root].op {
             let (cursor, first) = (self.place(b, frame, &buffers.cursor), b.index(0));
-            cursor.store_scalar(
-                b,
-                first,
-                equations::next_cursor(b, cursor.load_scalar(b, first), length),
-            );
+            cursor.store(b, first, equations::next_cursor(b, cursor.load(b, first, 1), length));
         }
     }
 
@@ -139,14 +135,12 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
             }),
             Op::Linear(_) => self.linear(b, frame, id, tile),
             Op::Conv(..) | Op::Pool { .. } => self.drain(b, frame, id, tile),
-            Op::Rescale { w_scale, d_scale } => {
-                input().map(|x| equations::rescale(b, x, *w_scale, *d_scale)).collect()
-            }
+            Op::Rescale(rescale) => input().map(|x| equations::rescale(b, x, *rescale)).collect(),
             Op::Convert { unit } => {
                 input().map(|x| equations::convert(b, x, *unit, element)).collect()
             }
-            Op::Scale(factors) => with("factors", factors)
-                .map(|(x, factor)| equations::scale(b, x, factor, element))
+            Op::Scale(factors, narrowing) => with("factors", factors)
+                .map(|(x, factor)| equations::scale(b, x, factor, *narrowing, element))
                 .collect(),
             Op::Threshold(levels) => with("thresholds", levels)
                 .map(|(x, level)| equations::threshold(b, x, level, element))
@@ -211,7 +205,7 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
     ) -> Vectors<'c, 'a> {
         let (buffers, slots) = (&self.storage[id], self.plan[id].layout.slots());
         let ring = self.place(b, frame, &buffers.carried);
-        let cursor = self.place(b, frame, &buffers.cursor).load_scalar(b, b.index(0));
+        let cursor = self.place(b, frame, &buffers.cursor).load(b, b.index(0), 1);
         let row = |row| ring.from(b, b.times(b.to_index(row), slots));
         row(cursor).store_tile(
             b,
@@ -222,10 +216,7 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
             return row(equations::delayed_row(b, cursor, b.like(cursor, steps), length))
                 .load_tile(b, tile);
         }
-        let lanes = b.vector_constant(&Constant::from_numbers(
-            Shaped::new(Element::I32, &[tile.lanes]),
-            0..,
-        ));
+        let lanes = lane_numbers(b, 0, tile.lanes);
         let read = |(vector, steps)| {
             let rows = equations::delayed_row(b, broadcast(b, cursor, tile.lanes), steps, length);
             ring.from(b, tile.slot(b, vector)).gather(

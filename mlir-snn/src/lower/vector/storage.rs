@@ -78,7 +78,7 @@ struct Allocator<'p> {
 
 impl Allocator<'_> {
     fn run(plan: &Plan, frames: usize) -> Storage {
-        let (state, scratch) = Default::default();
+        let [state, scratch] = [Arena::new(plan.machine.alignment()); 2];
         let mut allocator =
             Allocator { plan, frames, state, scratch, initial: Vec::new(), inputs: 0 };
         let buffers = plan.network.ids().map(|id| allocator.node(id)).collect();

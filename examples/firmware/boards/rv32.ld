@@ -1,0 +1,6 @@
+MEMORY {
+  FLASH (rx) : ORIGIN = 0x80000000, LENGTH = 16M
+  RAM (rw) : ORIGIN = 0x81000000, LENGTH = 16M
+}
+
+INCLUDE boards/sections.ld

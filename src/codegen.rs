@@ -1,0 +1,98 @@
+//! Lowering to the LLVM dialect, and from there to object files.
+
+use crate::diagnostics::capture;
+use crate::ir::context_of;
+use crate::{Error, Target, shim};
+use melior::ir::Module;
+use melior::ir::operation::OperationLike;
+use melior::pass::{self, PassManager};
+use mlir_sys::{MlirOperation, MlirStringCallback};
+use std::ffi::{CString, c_char, c_void};
+use std::sync::Once;
+
+/// Lowers the dialects of [`crate::dialect`] to the LLVM dialect.
+///
+/// Functions take each memref, which must have a static shape, as a bare pointer. An `index` gets
+/// `index_bits` bits, which must be 64 if there are vector ops: upstream's lowering knows no other.
+pub fn lower_to_llvm(module: &mut Module, index_bits: u32) -> Result<(), Error> {
+    static REGISTER: Once = Once::new();
+    // Registering all passes would link all of upstream into every user.
+    REGISTER.call_once(|| {
+        pass::linalg::register_convert_linalg_to_loops_pass();
+        pass::memref::register_expand_strided_metadata_pass();
+        pass::conversion::register_lower_affine();
+        pass::conversion::register_scf_to_control_flow();
+        pass::conversion::register_vector_to_llvm();
+        pass::conversion::register_math_to_llvm();
+        pass::conversion::register_arith_to_llvm();
+        pass::conversion::register_func_to_llvm();
+        pass::conversion::register_finalize_mem_ref_to_llvm();
+        pass::conversion::register_control_flow_to_llvm();
+        pass::conversion::register_ub_to_llvm();
+        pass::conversion::register_reconcile_unrealized_casts();
+    });
+    let index = format!("index-bitwidth={index_bits}");
+    let pipeline = format!(
+        "builtin.module(convert-linalg-to-loops,expand-strided-metadata,lower-affine,convert-scf-to-cf,\
+         convert-vector-to-llvm{{enable-x86vector}},convert-math-to-llvm,convert-arith-to-llvm{{{index}}},\
+         convert-func-to-llvm{{use-bare-ptr-memref-call-conv {index}}},finalize-memref-to-llvm{{{index}}},\
+         convert-cf-to-llvm{{{index}}},convert-ub-to-llvm,reconcile-unrealized-casts)"
+    );
+    let context = context_of(module.as_operation().location());
+    let manager = PassManager::new(context);
+    manager.enable_verifier(false);
+    melior::utility::parse_pass_pipeline(manager.as_operation_pass_manager(), &pipeline)
+        .map_err(|error| Error::Diagnostics(error.to_string()))?;
+    crate::verify(module)?;
+    capture(context, || manager.run(module).ok())
+}
+
+/// Lowers the module by [`lower_to_llvm`], runs LLVM's passes on it, and returns an object file.
+///
+/// The code is position-independent if the target has an operating system.
+pub fn emit_object(
+    module: Module,
+    target: &Target,
+    index_bits: u32,
+    llvm_passes: &str,
+) -> Result<Vec<u8>, Error> {
+    let ((), object) = compile(module, index_bits, llvm_passes, |op, passes, callback, data| {
+        // SAFETY: all arguments outlive the call.
+        unsafe {
+            shim::mlirBridgeEmitObject(
+                op,
+                target.to_raw(),
+                passes,
+                target.is_hosted(),
+                callback,
+                data,
+            )
+        }
+        .then_some(())
+    })?;
+    Ok(object)
+}
+
+/// Lowers the module and hands it to the shim. What the shim writes is its result or its complaint.
+pub(crate) fn compile<T>(
+    mut module: Module,
+    index_bits: u32,
+    llvm_passes: &str,
+    call: impl FnOnce(MlirOperation, *const c_char, MlirStringCallback, *mut c_void) -> Option<T>,
+) -> Result<(T, Vec<u8>), Error> {
+    lower_to_llvm(&mut module, index_bits)?;
+    let passes = CString::new(llvm_passes).map_err(|error| Error::Codegen(error.to_string()))?;
+    let (op, mut written) = (module.as_operation(), Vec::new());
+    let outcome = capture(context_of(op.location()), || {
+        let (result, parts) =
+            shim::collect(|callback, data| call(op.to_raw(), passes.as_ptr(), callback, data));
+        written = parts.concat();
+        result
+    });
+    match outcome {
+        Ok(result) => Ok((result, written)),
+        Err(error) => Err(Error::Codegen(
+            format!("{}\n{error}", String::from_utf8_lossy(&written)).trim().into(),
+        )),
+    }
+}
