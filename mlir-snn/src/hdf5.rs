@@ -1,6 +1,6 @@
 //! Opens the HDF5 files that hold NIR graphs and NIR data.
 
-use hdf5_pure::{DType, Dataset, File};
+use hdf5_pure::{DType, Dataset, File, Layout};
 use std::fmt::Display;
 use std::io::Read;
 use std::path::Path;
@@ -35,4 +35,14 @@ pub fn shape(dataset: &Dataset) -> Result<(Vec<usize>, usize), hdf5_pure::Error>
 
 pub fn is_text(dataset: &Dataset) -> bool {
     matches!(dataset.dtype(), Ok(DType::String | DType::VariableLengthString))
+}
+
+/// Where in the file a dataset lies, if it is `count` plain `f32`s just as memory would hold them.
+pub fn address_of_native_floats(dataset: &Dataset, count: usize) -> Option<u64> {
+    let is_native =
+        cfg!(target_endian = "little") && dataset.datatype().ok()? == hdf5_pure::make_f32_type();
+    match dataset.layout().ok()? {
+        Layout::Contiguous { address, size } if is_native && size == 4 * count as u64 => address,
+        _ => None,
+    }
 }

@@ -22,7 +22,7 @@ pub fn add_c_entry_points<'c: 'a, 'a>(
     }
     // The user's name may be ours.
     let hidden = |name: &str| format!("{name}.inner");
-    for function in &functions {
+    for function in functions.iter().filter(|function| function.sym_visibility().is_none()) {
         editor.set_attribute::<str>(
             function.operation(),
             "sym_name",

@@ -26,8 +26,8 @@ pub fn is_neuron(kind: &str) -> bool {
 }
 
 impl Definition {
-    pub fn read(node: &RawNode, budget: &mut Budget) -> Result<Self, String> {
-        let fields = &mut Fields { node, budget };
+    pub fn read(node: &RawNode, file: &std::fs::File, budget: &mut Budget) -> Result<Self, String> {
+        let fields = &mut Fields { node, file, budget };
         Ok(match &*node.kind {
             "Input" => Self::Input(input_shape(fields)?),
             "Output" => Self::Output,

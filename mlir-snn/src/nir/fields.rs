@@ -4,7 +4,16 @@ use super::file::RawNode;
 use crate::hdf5::{self, damaged};
 use crate::limits;
 use hdf5_pure::Dataset;
-use mlir_bridge::{Constant, Element, Shaped};
+use mlir_bridge::{AlignedBytes, Constant, Element, Shaped};
+use rayon::prelude::*;
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+
+/// About how many weights are read at a time.
+const BAND_ELEMENTS: usize = 1 << 14;
+
+/// How many bytes of weights that need no decoding are read at a time.
+const RUN_BYTES: usize = 2 << 20;
 
 /// The elements read so far, which [`limits::PARAMETERS`] bounds.
 #[derive(Default)]
@@ -19,6 +28,7 @@ pub struct Array {
 
 pub struct Fields<'n> {
     pub node: &'n RawNode,
+    pub file: &'n File,
     pub budget: &'n mut Budget,
 }
 
@@ -40,18 +50,23 @@ impl Fields<'_> {
 
     /// Weights or a bias, all finite.
     pub fn constant(&mut self, name: &str) -> Result<Constant, String> {
-        let (shape, values) = self.read(name, limits::PARAMETERS, Dataset::read_f32)?;
+        let file = self.file;
+        let (shape, bytes) = self
+            .read(name, limits::PARAMETERS, |dataset, shape| read_in_bands(file, dataset, shape))?;
+        let values: &[f32] = bytemuck::cast_slice(&bytes);
         // Without an early exit, the common case is one vectorised pass.
-        if values.iter().fold(false, |found, value| found | !value.is_finite()) {
+        let is_spoiled =
+            |run: &[f32]| run.iter().fold(false, |found, value| found | !value.is_finite());
+        if values.par_chunks(BAND_ELEMENTS).any(is_spoiled) {
             let index = values.iter().position(|value| !value.is_finite()).unwrap_or(0);
             return Err(not_finite(name, &shape, index, values[index].into()));
         }
-        Ok(Constant::from_vec(Shaped::new(Element::F32, &shape), values))
+        Ok(Constant::from_bytes(Shaped::new(Element::F32, &shape), bytes))
     }
 
     /// A parameter that may hold any value.
     pub fn array(&mut self, name: &str) -> Result<Array, String> {
-        let (shape, values) = self.read(name, limits::SIGNAL_ELEMENTS, Dataset::read_f64)?;
+        let (shape, values) = self.read(name, limits::SIGNAL_ELEMENTS, read_whole)?;
         Ok(Array { shape, values })
     }
 
@@ -67,7 +82,7 @@ impl Fields<'_> {
     /// A few whole numbers, such as a shape.
     pub fn integers(&mut self, name: &str) -> Result<Vec<i64>, String> {
         const MOST_AXES: usize = 32;
-        let (_, values) = self.read(name, MOST_AXES, Dataset::read_f64)?;
+        let (_, values) = self.read(name, MOST_AXES, read_whole)?;
         if values.iter().any(|value| value.fract() != 0.0) {
             return Err(format!("needs whole numbers in '{name}', but has {values:?}"));
         }
@@ -92,12 +107,11 @@ impl Fields<'_> {
         &mut self,
         name: &str,
         limit: usize,
-        read: impl FnOnce(&Dataset) -> Result<Vec<T>, hdf5_pure::Error>,
-    ) -> Result<(Vec<usize>, Vec<T>), String> {
+        read: impl FnOnce(&Dataset, &[usize]) -> Result<T, String>,
+    ) -> Result<(Vec<usize>, T), String> {
         let dataset = self.node.fields.get(name).ok_or(format!("has no field '{name}'"))?;
-        let unreadable =
-            |error| format!("has a field '{name}' that cannot be read: {}", damaged(error));
-        let (shape, count) = hdf5::shape(dataset).map_err(unreadable)?;
+        let unreadable = |why| format!("has a field '{name}' that cannot be read: {why}");
+        let (shape, count) = hdf5::shape(dataset).map_err(damaged).map_err(unreadable)?;
         if hdf5::is_text(dataset) || count == 0 {
             return Err(format!("has no numbers in its field '{name}'"));
         }
@@ -111,15 +125,55 @@ impl Fields<'_> {
                 limits::PARAMETERS
             ));
         }
-        let values = read(dataset).map_err(unreadable)?;
-        if values.len() != count {
-            return Err(format!(
-                "has {} values in '{name}', which is shaped {shape:?}",
-                values.len()
-            ));
-        }
+        let values = read(dataset, &shape).map_err(unreadable)?;
         Ok((shape, values))
     }
+}
+
+fn exactly<T>(count: usize, values: Result<Vec<T>, hdf5_pure::Error>) -> Result<Vec<T>, String> {
+    Some(values.map_err(damaged)?)
+        .filter(|values| values.len() == count)
+        .ok_or_else(|| damaged("its data does not fill its shape"))
+}
+
+fn read_whole(dataset: &Dataset, shape: &[usize]) -> Result<Vec<f64>, String> {
+    exactly(shape.iter().product(), dataset.read_f64())
+}
+
+/// Reads `f32`s on all cores, a few rows at a time, so that the only large buffer is the result.
+fn read_in_bands(file: &File, dataset: &Dataset, shape: &[usize]) -> Result<AlignedBytes, String> {
+    let count: usize = shape.iter().product();
+    if count <= BAND_ELEMENTS {
+        return Ok(AlignedBytes::copy_of(bytemuck::cast_slice(&exactly(
+            count,
+            dataset.read_f32(),
+        )?)));
+    }
+    let mut bytes = AlignedBytes::zeroed(4 * count);
+    if let Some(address) = hdf5::address_of_native_floats(dataset, count) {
+        let read = |(index, band): (usize, &mut [u8])| {
+            file.read_exact_at(band, address.saturating_add((index * RUN_BYTES) as u64))
+        };
+        bytes.par_chunks_mut(RUN_BYTES).enumerate().try_for_each(read).map_err(damaged)?;
+        return Ok(bytes);
+    }
+    // Bands of whole chunks, so that none is decompressed twice.
+    let chunk_rows = dataset
+        .chunk_shape()
+        .map_err(damaged)?
+        .and_then(|chunk| chunk.first().copied())
+        .unwrap_or(1);
+    let row = count / shape[0];
+    let rows =
+        (BAND_ELEMENTS / row).max(1).next_multiple_of((chunk_rows as usize).clamp(1, shape[0]));
+    bytemuck::cast_slice_mut::<u8, f32>(&mut bytes)
+        .par_chunks_mut(rows * row)
+        .enumerate()
+        .try_for_each(|(index, band)| {
+            let values = dataset.read_f32_rows((index * rows) as u64, (band.len() / row) as u64);
+            exactly(band.len(), values).map(|values| band.copy_from_slice(&values))
+        })?;
+    Ok(bytes)
 }
 
 fn not_finite(name: &str, shape: &[usize], mut index: usize, value: f64) -> String {

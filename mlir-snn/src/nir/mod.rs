@@ -52,13 +52,14 @@ impl Graph {
     /// Fails only if the file cannot be read as a graph at all. Other problems wait for `import`.
     pub fn open(path: &Path) -> Result<Self> {
         let contents = file::read(path).in_file(path)?;
+        let file = std::fs::File::open(path).in_file(path)?;
         let mut problems = contents.problems;
         let order = schedule::order(&contents.nodes, &contents.edges, &mut problems);
         let mut budget = fields::Budget::default();
         let mut layers = Vec::new();
         for schedule::Scheduled { name, now, late } in order {
             let node = &contents.nodes[&name];
-            let definition = Definition::read(node, &mut budget)
+            let definition = Definition::read(node, &file, &mut budget)
                 .map_err(|why| problems.push(Problem::at(&name, why)))
                 .ok();
             layers.push(Layer {

@@ -1,6 +1,7 @@
 //! What all kernels share: finding buffers and constants, and moving vectors to and from them.
 
 use super::layout::Layout;
+use super::machine::Cache;
 use super::plan::Plan;
 use super::storage::{Buffer, Storage};
 use crate::dialect::forms::{define_global, load_global, shaped};
@@ -9,17 +10,20 @@ use crate::lower::entry::Arguments;
 use crate::network::NodeId;
 use melior::ir::r#type::IntegerType;
 use melior::ir::{Type, TypeLike, Value, ValueLike};
-use mlir_bridge::dialect::{memref, vector};
+use mlir_bridge::dialect::{func, memref, vector};
+use mlir_bridge::ods;
 use mlir_bridge::{Builder, Constant, Element, Shaped};
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::rc::Rc;
 
 pub struct Emitter<'p, 'c, 'a> {
     pub plan: &'p Plan,
     pub storage: &'p Storage,
     pub arguments: Arguments<'c, 'a>,
     globals: Builder<'c, 'a>,
-    defined: RefCell<HashMap<String, Shaped>>,
+    /// The type of each global so far.
+    defined: Rc<RefCell<HashMap<String, Shaped>>>,
 }
 
 /// One step of one sample. In a stream there is only one, and all of this is empty.
@@ -29,7 +33,7 @@ pub struct Frame<'c, 'a> {
     pub index: Option<Value<'c, 'a>>,
     /// Where its sample's state starts, in bytes.
     pub state: Option<Value<'c, 'a>>,
-    /// The number of events of each signal that this phase has computed.
+    /// The number of events of each signal that this function has computed.
     pub event_counts: RefCell<HashMap<NodeId, Value<'c, 'a>>>,
 }
 
@@ -60,7 +64,44 @@ impl<'p, 'c: 'a, 'a> Emitter<'p, 'c, 'a> {
         globals: Builder<'c, 'a>,
         arguments: Arguments<'c, 'a>,
     ) -> Self {
-        Self { plan, storage, arguments, globals, defined: RefCell::default() }
+        Self { plan, storage, arguments, globals, defined: Rc::default() }
+    }
+
+    /// Emits `body` as a function of its own, and a call to it. LLVM's time grows faster than a
+    /// function's size, so a deep network must not be one function.
+    pub fn outline(
+        &self,
+        b: Builder<'c, 'a>,
+        name: &str,
+        frame: &Frame<'c, 'a>,
+        body: impl FnOnce(&Self, Builder<'c, 'a>, &Frame<'c, 'a>),
+    ) {
+        let Arguments { ports, state, scratch, extent } = &self.arguments;
+        let operands = ports.iter().chain([state, scratch]).chain(extent.iter().flatten());
+        let operands: Vec<_> = operands.chain(&frame.index).chain(&frame.state).copied().collect();
+        let (function, inner) = self
+            .globals
+            .function(name, &operands.iter().map(ValueLike::r#type).collect::<Vec<_>>());
+        b.annotate::<str>(function, "sym_visibility", "private");
+        b.annotate::<ods::Unit>(function, "no_inline", true);
+        b.insert(func::call(&[], &operands, name));
+
+        let mut values = inner.arguments().into_iter();
+        let mut next = || values.next().expect("there is one for each operand");
+        let ports = ports.iter().map(|_| next()).collect();
+        let arguments = Arguments {
+            ports,
+            state: next(),
+            scratch: next(),
+            extent: extent.map(|_| [next(), next()]),
+        };
+        let frame = Frame {
+            index: frame.index.map(|_| next()),
+            state: frame.state.map(|_| next()),
+            ..Frame::default()
+        };
+        body(&Self { arguments, defined: self.defined.clone(), ..*self }, inner, &frame);
+        inner.insert(func::r#return(&[]));
     }
 
     /// Finds a buffer that the plan gave the node.
@@ -185,6 +226,11 @@ impl<'c: 'a, 'a> Place<'c, 'a> {
             true => b.insert(vector::store(value, self.memory, &index)),
             false => b.insert(memref::store(value, self.memory, &index)),
         };
+    }
+
+    /// Asks for a slot's cache line, which need not exist.
+    pub fn prefetch(self, b: Builder<'c, 'a>, slot: Value<'c, 'a>, cache: Cache) {
+        b.insert(memref::prefetch(self.memory, &[self.index(b, slot)], false, cache as i32, true));
     }
 
     /// The elements at a vector of slots.

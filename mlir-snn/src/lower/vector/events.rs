@@ -86,6 +86,28 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
         b.to_index(self.place(b, frame, &self.storage[id].marks).load(b, vector, 1))
     }
 
+    /// The largest magnitude in a range of a list of events that are bytes, and at least 1.
+    pub fn largest_event(
+        &self,
+        b: Builder<'c, 'a>,
+        frame: &Frame<'c, 'a>,
+        id: NodeId,
+        [from, to]: [Value<'c, 'a>; 2],
+    ) -> Value<'c, 'a> {
+        let (events, one) = (self.events(b, frame, id), b.index(1));
+        if events.values.is_none() {
+            return one;
+        }
+        let largest = b.fold([from, to, one], &[b.to_i32(one)], |b, position, largest| {
+            let value = events.get(b, position, Element::I32, 1).value;
+            value
+                .map(|value| b.at_least(b.value(math::absi(value)), largest[0]))
+                .into_iter()
+                .collect()
+        });
+        b.to_index(largest[0])
+    }
+
     pub fn event_count(
         &self,
         b: Builder<'c, 'a>,

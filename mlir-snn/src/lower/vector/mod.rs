@@ -24,7 +24,7 @@ use super::entry::Interface;
 use crate::network::Network;
 use emitter::{Emitter, Frame};
 use mlir_bridge::{Builder, Editor, OpError};
-use plan::{Phase, Plan};
+use plan::{Phase, Plan, STAGES_IN_A_FUNCTION};
 use storage::Storage;
 
 /// The calls that compiled code is made fastest for. It serves both kinds either way.
@@ -55,14 +55,15 @@ pub fn convert_to_vector<'c: 'a, 'a>(
     );
     interface.define(module, &ports, |b, arguments| {
         let emitter = Emitter::new(&plan, &storage, globals, arguments);
-        for phase in &plan.phases {
-            match phase {
-                Phase::Blocked(synapse) => emitter.blocked_linear(b, *synapse),
-                Phase::Frames(stages) => emitter.each_frame(b, |b, frame| {
-                    for &root in stages {
-                        emitter.stage(b, frame, root);
-                    }
-                }),
+        for (index, phase) in plan.phases.iter().enumerate() {
+            match plan.is_deep() {
+                true => emitter.outline(
+                    b,
+                    &format!("snn_phase_{index}"),
+                    &Frame::default(),
+                    |emitter, b, _| emitter.phase(b, phase),
+                ),
+                false => emitter.phase(b, phase),
             }
         }
     });
@@ -70,6 +71,24 @@ pub fn convert_to_vector<'c: 'a, 'a>(
 }
 
 impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
+    fn phase(&self, b: Builder<'c, 'a>, phase: &Phase) {
+        let stages = match phase {
+            Phase::Blocked(synapse) => return self.blocked_linear(b, *synapse),
+            Phase::Frames(stages) => stages,
+        };
+        self.each_frame(b, |b, frame| {
+            for part in stages.chunks(STAGES_IN_A_FUNCTION) {
+                let emit = |emitter: &Self, b, frame: &_| {
+                    part.iter().for_each(|&root| emitter.stage(b, frame, root))
+                };
+                match part.len() < stages.len() {
+                    true => self.outline(b, &emitter::symbol("stages", part[0]), frame, emit),
+                    false => emit(self, b, frame),
+                }
+            }
+        });
+    }
+
     fn each_frame(&self, b: Builder<'c, 'a>, body: impl FnOnce(Builder<'c, 'a>, &Frame<'c, 'a>)) {
         let Some([samples, steps]) = self.arguments.extent else {
             return body(b, &Frame::default());

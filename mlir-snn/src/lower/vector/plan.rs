@@ -4,6 +4,7 @@ use super::layout::Layout;
 use super::{Machine, Tuning};
 use crate::dialect::Fire;
 use crate::network::{Network, Node, NodeId, Op};
+use mlir_bridge::Element;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 /// Nodes fuse no deeper than this, which bounds the emitter's recursion.
@@ -11,6 +12,15 @@ const FUSION_DEPTH: usize = 8;
 
 /// In a batch, larger weights are applied to many frames while they are in cache.
 const BLOCKED_FROM_BYTES: usize = 32 << 10;
+
+/// In a stream, more byte weights than this gain more from 16-bit sums than from fusion.
+const NARROW_FROM_BYTES: usize = 128 << 10;
+
+/// A phase with more stages than this is cut into parts, each a function.
+pub const STAGES_IN_A_FUNCTION: usize = 12;
+
+/// With more weights than this, a layer is bound by the cache's speed, and longer rows help that.
+const WIDE_FROM_BYTES: usize = 256 << 10;
 
 pub struct Plan {
     pub network: Network,
@@ -38,6 +48,8 @@ pub struct Signal {
     pub fused: bool,
     /// The index of the phase that computes it.
     pub phase: usize,
+    /// The index, within that phase, of the function that computes it.
+    pub part: usize,
     pub users: Vec<NodeId>,
     /// The outputs that it is written to.
     pub outputs: Vec<usize>,
@@ -65,6 +77,7 @@ impl Plan {
             binary: is_binary(&network, id),
             fused: false,
             phase: 0,
+            part: 0,
             users: Vec::new(),
             outputs: Vec::new(),
             carries: Vec::new(),
@@ -88,6 +101,39 @@ impl Plan {
     /// Whether the node works from its input's events.
     pub fn is_synapse(&self, id: NodeId) -> bool {
         matches!(self.network[id].op, Op::Linear(_) | Op::Conv(..) | Op::Pool { .. })
+    }
+
+    /// The vectors in each panel of a dense synapse. The last panel may have fewer.
+    pub fn panel(&self, id: NodeId) -> usize {
+        let Machine { panel, wide_panel, .. } = self.machine;
+        let is_large = self.network[id]
+            .op
+            .synapse()
+            .is_some_and(|synapse| synapse.weights.bytes().len() > WIDE_FROM_BYTES);
+        let (most, unit) = match self.is_blocked(id) {
+            true if self.has_narrow_sums(id) => (wide_panel, 2),
+            false if is_large => (wide_panel, 1),
+            _ => (panel, 1),
+        };
+        let registers = self[id].layout.vectors().div_ceil(unit);
+        registers.div_ceil(registers.div_ceil(most)) * unit
+    }
+
+    /// Whether a blocked synapse may take its sums in 16 bits at first.
+    pub fn has_narrow_sums(&self, id: NodeId) -> bool {
+        let Node { op, inputs, .. } = &self.network[id];
+        self.machine.lanes > 1
+            && self.network[inputs[0]].shaped.element == Element::I8
+            && op.synapse().is_some_and(|synapse| synapse.weights.element() == Element::I8)
+    }
+
+    /// Whether each phase should be a function.
+    pub fn is_deep(&self) -> bool {
+        self.phases.len() > 3
+    }
+
+    pub fn is_blocked(&self, id: NodeId) -> bool {
+        matches!(self.phases[self[id].phase], Phase::Blocked(blocked) if blocked == id)
     }
 
     /// The nodes that a stage computes: its root, and those fused into it.
@@ -120,8 +166,13 @@ impl Plan {
                 Some(Phase::Frames(stages)) => stages.push(id),
                 _ => self.phases.push(Phase::Frames(vec![id])),
             }
+            let part = match self.phases.last() {
+                Some(Phase::Frames(stages)) => (stages.len() - 1) / STAGES_IN_A_FUNCTION,
+                _ => 0,
+            };
             for member in self.members(id) {
-                self.signals[member.0].phase = self.phases.len() - 1;
+                (self.signals[member.0].phase, self.signals[member.0].part) =
+                    (self.phases.len() - 1, part);
             }
         }
     }
@@ -149,8 +200,12 @@ impl Plan {
 
     fn should_block(&self, id: NodeId, group_of: &[usize]) -> bool {
         let Node { op: Op::Linear(synapse), inputs, .. } = &self.network[id] else { return false };
-        self.tuning == Tuning::Batch
-            && synapse.weights.bytes().len() > BLOCKED_FROM_BYTES
+        let least = match self.tuning {
+            Tuning::Batch => BLOCKED_FROM_BYTES,
+            Tuning::Stream if self.has_narrow_sums(id) => NARROW_FROM_BYTES,
+            Tuning::Stream => return false,
+        };
+        synapse.weights.bytes().len() > least
             && group_of[inputs[0].0] != group_of[id.0]
             && self.has_one_elementwise_user(id)
     }
@@ -165,7 +220,10 @@ impl Plan {
                 | Op::State(_)
                 | Op::Delay { .. }
         );
+        // Without vectors, a panel's worth of unrolled neurons would only spill and fill the flash.
+        let is_apart = self.machine.lanes == 1 && matches!(self.network[id].op, Op::Linear(_));
         !is_stored
+            && !is_apart
             && self.has_one_elementwise_user(id)
             && self[self[id].users[0]].layout == self[id].layout
     }

@@ -21,10 +21,10 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
         if is_input && sinks.is_empty() && buffers.events.is_none() {
             return;
         }
-        let mut width = TILE_VECTORS;
+        let mut width = TILE_VECTORS.min(layout.lanes);
         for member in plan.members(root) {
             match plan.network[member].op {
-                Op::Linear(_) => width = plan.machine.panel_for(layout.count),
+                Op::Linear(_) => width = plan.panel(member),
                 Op::Conv(..) | Op::Pool { .. } => self.scatter(b, frame, member),
                 _ => {}
             }

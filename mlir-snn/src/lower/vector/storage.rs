@@ -1,6 +1,7 @@
 //! Places each signal's buffers in the state and the scratch.
 
 use super::Tuning;
+use super::linear::ROWS_AHEAD;
 use super::plan::{Phase, Plan};
 use super::scatter::Scatter;
 use crate::lower::entry::{Arena, Interface, Part};
@@ -31,7 +32,7 @@ pub struct Buffers {
     pub dense: Option<Buffer>,
     /// The slots of its events, in order.
     pub events: Option<Buffer>,
-    /// For later phases, the number of its events before each vector, and then of all.
+    /// For later phases and functions, the number of its events before each vector, and then of all.
     pub marks: Option<Buffer>,
     /// A convolution's sums, which are 0 between steps.
     pub sums: Option<Buffer>,
@@ -98,18 +99,25 @@ impl Allocator<'_> {
         let event_users = || signal.users.iter().filter(|&&user| plan.is_synapse(user));
         if event_users().next().is_some() {
             let outlives_frame = event_users().any(|user| is_later(&user));
-            // Events are stored a vector at a time, past the last one.
-            buffers.events =
-                Some(self.scratch(Element::I32, layout.slots() + layout.lanes, outlives_frame));
+            // Events are stored a vector at a time, and read ahead, past the last one.
+            buffers.events = Some(self.scratch(
+                Element::I32,
+                layout.slots() + layout.lanes.max(ROWS_AHEAD),
+                outlives_frame,
+            ));
+            let is_apart =
+                outlives_frame || event_users().any(|&user| plan[user].part != signal.part);
             buffers.marks =
-                outlives_frame.then(|| self.scratch(Element::I32, layout.vectors() + 1, true));
+                is_apart.then(|| self.scratch(Element::I32, layout.vectors() + 1, outlives_frame));
         }
         let dense_users =
             || signal.users.iter().filter(|&&user| !(plan.is_synapse(user) && signal.binary));
         if !signal.fused && !matches!(node.op, Op::Input) && dense_users().next().is_some() {
+            // Sums of 16 bits write a vector past an odd number of them.
+            let spare = if matches!(node.op, Op::Linear(_)) { layout.lanes } else { 0 };
             buffers.dense = Some(self.scratch(
                 element,
-                layout.slots(),
+                layout.slots() + spare,
                 dense_users().any(|user| is_later(&user)),
             ));
         }
