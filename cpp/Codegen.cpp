@@ -15,6 +15,7 @@
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
+#include <mutex>
 
 struct MlirBridgeTarget {
   const llvm::Target *target;
@@ -30,6 +31,22 @@ struct MlirBridgeTarget {
         llvm::CodeGenOptLevel::Default, jit));
   }
 };
+
+static constexpr bool isGpu(std::string_view name) {
+  return name == "AMDGPU" || name == "NVPTX" || name == "SPIRV";
+}
+
+// The GPU back ends would add a third to every binary.
+static void initializeCpuTargets() {
+#define LLVM_ASM_PRINTER(Name)                                                 \
+  if constexpr (!isGpu(#Name)) {                                               \
+    LLVMInitialize##Name##TargetInfo();                                        \
+    LLVMInitialize##Name##Target();                                            \
+    LLVMInitialize##Name##TargetMC();                                          \
+    LLVMInitialize##Name##AsmPrinter();                                        \
+  }
+#include "llvm/Config/AsmPrinters.def"
+}
 
 static void registerTranslations(MlirOperation module) {
   mlir::registerBuiltinDialectTranslation(*unwrap(module)->getContext());
@@ -49,9 +66,8 @@ static llvm::Error runPasses(llvm::Module *ir, const char *pipeline,
 MlirBridgeTarget *mlirBridgeTargetCreate(MlirStringRef triple,
                                          MlirStringRef cpu,
                                          MlirStringRef features) {
-  [[maybe_unused]] static bool initialized =
-      (llvm::InitializeAllTargetInfos(), llvm::InitializeAllTargets(),
-       llvm::InitializeAllTargetMCs(), llvm::InitializeAllAsmPrinters(), true);
+  static std::once_flag initialized;
+  std::call_once(initialized, initializeCpuTargets);
   MlirBridgeTarget result;
   result.triple = llvm::Triple(llvm::Triple::normalize(
       triple.length ? unwrap(triple).str() : llvm::sys::getProcessTriple()));

@@ -2,9 +2,9 @@
 
 use crate::diagnostics::capture;
 use crate::ir::context_of;
-use crate::{Error, Target, shim};
-use melior::ir::Module;
+use crate::{Error, Target, find_all, shim};
 use melior::ir::operation::OperationLike;
+use melior::ir::{Module, OperationRef};
 use melior::pass::{self, PassManager};
 use mlir_sys::{MlirOperation, MlirStringCallback};
 use std::ffi::{CString, c_char, c_void};
@@ -32,8 +32,27 @@ pub fn lower_to_llvm(module: &mut Module, index_bits: u32) -> Result<(), Error> 
         pass::conversion::register_reconcile_unrealized_casts();
     });
     let index = format!("index-bitwidth={index_bits}");
+    // Each of these visits every op several times, even where it has nothing to do.
+    let is_high_level = find_all::<OperationRef>(module.as_operation()).iter().any(|op| {
+        let prefixes = [
+            "linalg.",
+            "affine.",
+            "memref.subview",
+            "memref.collapse_shape",
+            "memref.expand_shape",
+        ];
+        op.name()
+            .as_string_ref()
+            .as_str()
+            .is_ok_and(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
+    });
+    let to_loops = if is_high_level {
+        "convert-linalg-to-loops,expand-strided-metadata,lower-affine,"
+    } else {
+        ""
+    };
     let pipeline = format!(
-        "builtin.module(convert-linalg-to-loops,expand-strided-metadata,lower-affine,convert-scf-to-cf,\
+        "builtin.module({to_loops}convert-scf-to-cf,\
          convert-vector-to-llvm{{enable-x86vector}},convert-math-to-llvm,convert-arith-to-llvm{{{index}}},\
          convert-func-to-llvm{{use-bare-ptr-memref-call-conv {index}}},finalize-memref-to-llvm{{{index}}},\
          convert-cf-to-llvm{{{index}}},convert-ub-to-llvm,reconcile-unrealized-casts)"

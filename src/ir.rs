@@ -2,7 +2,7 @@
 
 use crate::diagnostics::capture;
 use crate::{Error, View};
-use melior::ir::operation::{OperationLike, OperationResult};
+use melior::ir::operation::OperationLike;
 use melior::ir::{
     BlockLike, BlockRef, Location, Module, Operation, OperationRef, RegionLike, Value, ValueLike,
 };
@@ -44,11 +44,6 @@ pub fn verify(module: &Module) -> Result<(), Error> {
     capture(context_of(op.location()), || op.verify().then_some(()))
 }
 
-/// A deep copy, which shares the constants' data.
-pub fn clone_module<'c>(module: &Module<'c>) -> Module<'c> {
-    Module::from_operation(Operation::clone(&module.as_operation())).expect("it is a module")
-}
-
 /// The ops of a block, in order.
 pub fn operations<'c: 'a, 'a>(
     block: BlockRef<'c, 'a>,
@@ -71,13 +66,6 @@ pub fn find_all<'c: 'a, 'a, V: View<'c, 'a>>(root: OperationRef<'c, 'a>) -> Vec<
         pending[start..].reverse();
     }
     found
-}
-
-/// The op that has the value as a result.
-pub fn defining_op<'c, 'a>(value: Value<'c, 'a>) -> Option<OperationRef<'c, 'a>> {
-    let result = OperationResult::try_from(value).ok()?;
-    // SAFETY: a result lives exactly as long as its op.
-    Some(unsafe { OperationRef::from_raw(mlir_sys::mlirOpResultGetOwner(result.to_raw())) })
 }
 
 /// Whether any op has the value as an operand.

@@ -31,7 +31,7 @@ pub use constants::Constant;
 pub use diagnostics::{Error, OpError};
 pub use editor::{Editor, edit};
 pub use element::{Element, Number, Shaped};
-pub use ir::{ValueId, clone_module, defining_op, find_all, is_used, operations, parse, verify};
+pub use ir::{ValueId, find_all, is_used, operations, parse, verify};
 pub use jit::{Jit, PackedFunction};
 pub use ods::{Build, View};
 pub use pass::{Pass, PassOptions, opt_main};

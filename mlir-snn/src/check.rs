@@ -1,9 +1,9 @@
 //! A description of a model, with all that keeps it from running.
 
-use crate::compile::{context, is_ir, load};
 use crate::dialect::{Coefficient, Dynamics};
 use crate::error::{Error, Problem};
-use crate::network::{Network, Op};
+use crate::model::{Model, is_ir};
+use crate::network::Op;
 use crate::nir::{Graph, ImportOptions};
 use itertools::Itertools;
 use mlir_bridge::Constant;
@@ -36,7 +36,7 @@ pub struct NodeReport {
     pub rule: Option<String>,
 }
 
-/// Reads a model as [`load`] does, but goes on after a problem.
+/// Reads a model as [`Model::load`] does, but goes on after a problem.
 pub fn check(path: impl AsRef<Path>, options: &ImportOptions) -> Report {
     let path = path.as_ref();
     let report = if is_ir(path) { check_ir(path, options) } else { check_nir(path, options) };
@@ -73,8 +73,7 @@ fn check_nir(path: &Path, options: &ImportOptions) -> Result<Report, Error> {
 }
 
 fn check_ir(path: &Path, options: &ImportOptions) -> Result<Report, Error> {
-    let context = context();
-    let network = Network::read(load(&context, path, options)?.as_operation())?;
+    let Model(network) = Model::load(path, options)?;
     let nodes = network.nodes.iter().map(|node| NodeReport {
         name: node.name.clone().unwrap_or_default(),
         kind: kind(&node.op).into(),

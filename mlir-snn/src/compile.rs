@@ -1,14 +1,12 @@
-//! From a file to IR, and from IR to a program.
+//! From a network to a program.
 
-use crate::error::{Error, InFile, Result};
+use crate::error::{Error, Result};
 use crate::lower::{self, Machine, Tuning};
+use crate::model::context;
 use crate::network::{Network, Probe};
-use crate::nir::{Graph, ImportOptions};
-use crate::runtime::{Port, Program};
-use melior::Context;
-use melior::ir::Module;
+use crate::runtime::{Description, Program};
+use melior::ir::{Location, Module};
 use mlir_bridge::{Jit, Target, edit};
-use std::path::Path;
 
 /// The vector lowering has made its own loops and vectors, so LLVM has only to tidy up.
 pub(crate) const VECTOR_PASSES: &str = "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm,loop-idiom,loop-deletion))";
@@ -38,57 +36,6 @@ pub struct CompileOptions {
     pub cpu: Option<String>,
 }
 
-/// A context with the dialects that networks need.
-pub fn context() -> Context {
-    let context = Context::new_with_threading(false);
-    crate::dialect::load(&context);
-    context
-}
-
-pub(crate) fn is_ir(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| {
-        ["mlir", "mlirbc"].iter().any(|known| extension.eq_ignore_ascii_case(known))
-    })
-}
-
-/// Reads a network: IR in the `snn` dialect from a `.mlir` or `.mlirbc` file, or else a NIR file.
-pub fn load<'c>(
-    context: &'c Context,
-    path: impl AsRef<Path>,
-    options: &ImportOptions,
-) -> Result<Module<'c>> {
-    let path = path.as_ref();
-    if !is_ir(path) {
-        return Ok(Graph::open(path)?.network(options)?.to_module(context));
-    }
-    if *options != ImportOptions::default() {
-        return Err(Error::file(
-            path,
-            format!("IR already holds its rules, so it cannot take {options}"),
-        ));
-    }
-    let bytes = std::fs::read(path).in_file(path)?;
-    let source = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    Ok(mlir_bridge::parse(context, source, &path.to_string_lossy())?)
-}
-
-/// Compiles the module's `@snn_forward_step` for this machine.
-///
-/// The program depends on neither the module nor its context.
-pub fn compile(module: &Module, options: &CompileOptions) -> Result<Program> {
-    compile_network(&read_network(module)?, options)
-}
-
-/// The inputs and the outputs of the module's network.
-pub fn ports(module: &Module) -> Result<[Vec<Port>; 2]> {
-    Ok(Port::all(&read_network(module)?))
-}
-
-pub(crate) fn read_network(module: &Module) -> Result<Network> {
-    mlir_bridge::verify(module)?;
-    Ok(Network::read(module.as_operation())?)
-}
-
 pub(crate) fn recording(network: &Network, probes: &[Probe]) -> Result<Network> {
     if probes.is_empty() {
         Ok(network.pruned([]))
@@ -97,22 +44,26 @@ pub(crate) fn recording(network: &Network, probes: &[Probe]) -> Result<Network> 
     }
 }
 
-pub(crate) fn compile_network(network: &Network, options: &CompileOptions) -> Result<Program> {
-    let network = recording(network, &options.record)?;
+pub(crate) fn compile_network(original: Network, options: &CompileOptions) -> Result<Program> {
     let target = Target::new(None, options.cpu.as_deref())?;
-    let context = context();
-    let mut module = network.with_real_ports().to_module(&context);
-    let (interface, passes) = match options.lowering {
-        Lowering::Vector => (
-            edit(&mut module, |editor| {
-                lower::convert_to_vector(editor, Machine::of(&target), options.tuning)
-            })?,
-            VECTOR_PASSES,
-        ),
+    let (context, recorded) = (context(), recording(&original, &options.record)?);
+    let (description, network) = (Description::of(&recorded), recorded.with_real_ports());
+    let (module, interface, passes) = match options.lowering {
+        Lowering::Vector => {
+            let mut module = Module::new(Location::unknown(&context));
+            let interface = edit(&mut module, |editor| {
+                Ok(lower::emit_vector(editor, &network, Machine::of(&target), options.tuning))
+            })?;
+            (module, interface, VECTOR_PASSES)
+        }
         Lowering::Linalg => {
+            let mut module = network.to_module(&context);
             edit(&mut module, |editor| lower::convert_to_linalg(editor))?;
-            (edit(&mut module, |editor| lower::add_entry_points(editor))?, PLAIN_PASSES)
+            let interface = edit(&mut module, |editor| lower::add_entry_points(editor))?;
+            (module, interface, PLAIN_PASSES)
         }
     };
-    Program::new(Jit::new(module, &target, passes)?, interface, Port::all(&network), &network)
+    // The weights need not be in memory twice while LLVM takes its share.
+    drop((original, recorded, network));
+    Program::new(Jit::new(module, &target, passes)?, interface, description)
 }

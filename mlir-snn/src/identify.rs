@@ -82,7 +82,7 @@ pub fn identify(
         let compiled: Vec<_> = networks
             .collect::<Vec<_>>()
             .into_par_iter()
-            .map(|(options, network)| Ok((options, compile_network(&network, &compile)?)))
+            .map(|(options, network)| Ok((options, compile_network(network, &compile)?)))
             .collect::<Result<_>>()?;
         for (options, program) in compiled {
             let [output] = program.outputs() else {

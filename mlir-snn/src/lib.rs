@@ -1,14 +1,12 @@
 //! Compiles spiking neural networks from NIR files to fast native code, through MLIR.
 //!
 //! ```
-//! use mlir_snn::{CompileOptions, ImportOptions, Tuning};
+//! use mlir_snn::{CompileOptions, ImportOptions, Model, Tuning};
 //!
 //! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/digits/digits.nir");
-//! let context = mlir_snn::context();
 //! let import = ImportOptions { framework: Some("snntorch".parse()?), ..Default::default() };
-//! let module = mlir_snn::load(&context, path, &import)?;
 //! let options = CompileOptions { tuning: Tuning::Stream, ..Default::default() };
-//! let program = mlir_snn::compile(&module, &options)?;
+//! let program = Model::load(path, &import)?.compile(&options)?;
 //!
 //! let mut simulation = program.start();
 //! let mut spikes = [0.0; 10];
@@ -31,6 +29,7 @@ mod hdf5;
 mod identify;
 pub mod limits;
 mod lower;
+mod model;
 mod network;
 mod nir;
 mod passes;
@@ -38,13 +37,14 @@ mod quantize;
 mod runtime;
 
 pub use check::{NodeReport, Report, check};
-pub use compile::{CompileOptions, Lowering, compile, context, load, ports};
-pub use embed::{EmbedOptions, Embedded, embed};
+pub use compile::{CompileOptions, Lowering};
+pub use embed::{EmbedOptions, Embedded};
 pub use error::{Error, Problem, Result};
 pub use identify::{Difference, Identification, identify};
 pub use lower::Tuning;
+pub use model::{Model, context};
 pub use network::{Observable, Probe};
 pub use nir::{Framework, ImportOptions, ResetMode};
 pub use passes::register_passes;
-pub use quantize::{Comparison, InputRange, LayerComparison, compare, quantize};
+pub use quantize::{Comparison, InputRange, LayerComparison};
 pub use runtime::{Grid, Port, Program, Simulation};

@@ -10,7 +10,6 @@
 // AVX512-DAG: memref.global "private" constant @snn_panels_{{.*}} : memref<96xf32>
 // AVX512-DAG: memref.global "private" constant @snn_panels_{{.*}} : memref<640xf32>
 // AVX2-DAG: memref.global "private" constant @snn_panels_{{.*}} : memref<480xf32>
-// CHECK: func.func @snn_reset
 // CHECK: func.func @snn_step(%arg0: memref<3xf32>, %arg1: memref<20xf32>, %arg2: memref<{{.*}}xi8>, %arg3: memref<{{.*}}xi8>)
 
 // Events are listed without a branch.

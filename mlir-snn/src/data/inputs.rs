@@ -96,7 +96,7 @@ impl Inputs {
         self.0.iter_mut().map(|frames| frames.read(block)).collect()
     }
 
-    /// Reads all of each input, to find the range that `quantize` should give it.
+    /// Reads all of each input, to find the range that [`crate::Model::quantize`] should give it.
     pub fn calibrate(&mut self) -> Result<Vec<InputRange>> {
         const STEPS_AT_ONCE: usize = 256;
         let Extent { samples, steps, .. } = self.extent();

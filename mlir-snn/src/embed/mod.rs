@@ -4,11 +4,12 @@ mod c_header;
 mod names;
 mod rust_module;
 
-use crate::compile::{VECTOR_PASSES, context, read_network, recording};
+use crate::compile::{VECTOR_PASSES, recording};
 use crate::error::{Error, Result};
 use crate::lower::{self, Machine, Tuning};
+use crate::model::context;
 use crate::network::{Network, NodeId, Probe};
-use melior::ir::Module;
+use melior::ir::{Location, Module};
 use mlir_bridge::{Element, Shaped, Target, edit, emit_object};
 use object::{Object, ObjectSection, SectionKind};
 
@@ -68,9 +69,8 @@ struct ApiPort {
     unit: f64,
 }
 
-/// Compiles the module's `@snn_forward_step` ahead of time.
-pub fn embed(module: &Module, options: &EmbedOptions) -> Result<Embedded> {
-    let mut network = recording(&read_network(module)?, &options.record)?;
+pub fn embed(network: &Network, options: &EmbedOptions) -> Result<Embedded> {
+    let mut network = recording(network, &options.record)?;
     if network.nodes.iter().any(|node| matches!(node.shaped.element, Element::F16 | Element::BF16))
     {
         network = network.with_real_ports();
@@ -81,9 +81,9 @@ pub fn embed(module: &Module, options: &EmbedOptions) -> Result<Embedded> {
     let types: Vec<_> = inputs.iter().chain(&outputs).map(|port| port.shaped.clone()).collect();
 
     let context = context();
-    let mut module = network.to_module(&context);
+    let mut module = Module::new(Location::unknown(&context));
     let state_bytes = edit(&mut module, |editor| {
-        let interface = lower::convert_to_vector(editor, machine, Tuning::Stream)?;
+        let interface = lower::emit_vector(editor, &network, machine, Tuning::Stream);
         Ok(lower::add_c_entry_points(editor, interface, &name, &types))
     })?;
     let largest = 1u64 << (target.pointer_bits().min(32) - 1);

@@ -69,6 +69,12 @@ impl Arena {
 }
 
 impl Part {
+    /// The same bytes, or the first of them, as another type.
+    pub fn reused_for(&self, shaped: Shaped) -> Self {
+        assert!(shaped.bytes() <= self.shaped.bytes());
+        Self { offset: self.offset, shaped }
+    }
+
     /// Views the part of the arena that starts `shift` bytes into `memory`.
     pub fn view<'c: 'a, 'a>(
         &self,

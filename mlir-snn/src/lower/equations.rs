@@ -284,17 +284,6 @@ pub fn pool<'c: 'a, 'a>(
     b.cast(mean_of.map_or(sum, |taps| b.div(sum, b.like(sum, taps as i64))), output)
 }
 
-/// The row of a delay's ring that lies `steps` before `cursor`. All are i32.
-pub fn delayed_row<'c: 'a, 'a>(
-    b: Builder<'c, 'a>,
-    cursor: Value<'c, 'a>,
-    steps: Value<'c, 'a>,
-    length: usize,
-) -> Value<'c, 'a> {
-    let row = b.sub(cursor, b.clamp(steps, 0..=length as i64 - 1));
-    b.select(b.at_or_above(row, b.like(row, 0)), row, b.plus(row, length))
-}
-
 /// The cursor of a delay's next step.
 pub fn next_cursor<'c: 'a, 'a>(
     b: Builder<'c, 'a>,

@@ -15,4 +15,4 @@ pub use c_entry::add_c_entry_points;
 pub use entry::{Interface, RESET_FUNCTION};
 pub use plain::convert_to_linalg;
 pub use plain_entry::add_entry_points;
-pub use vector::{Machine, Tuning, convert_to_vector};
+pub use vector::{Machine, Tuning, convert_to_vector, emit_vector};

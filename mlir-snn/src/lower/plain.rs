@@ -209,7 +209,9 @@ fn delay<'c: 'a, 'a>(b: Builder<'c, 'a>, op: DelayOp<'c, 'a>) {
     b.repeat(b.up_to(b.index(count)), |b, index| {
         let now = b.value(memref::load(input, &[index]));
         b.insert(memref::store(now, op.history(), &[b.to_index(cursor), index]));
-        let row = equations::delayed_row(b, cursor, b.value(memref::load(steps, &[index])), length);
+        let row =
+            b.sub(cursor, b.clamp(b.value(memref::load(steps, &[index])), 0..=length as i64 - 1));
+        let row = b.select(b.at_or_above(row, b.like(row, 0)), row, b.plus(row, length));
         let then = b.value(memref::load(op.history(), &[b.to_index(row), index]));
         b.insert(memref::store(then, output, &[index]));
     });

@@ -10,7 +10,17 @@ use mlir_bridge::{Constant, Element, Number, Shaped};
 
 const D_SCALE: i64 = 8;
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Build {
+    Ordinary,
+    /// Many small layers.
+    Deep,
+    /// More weights than the caches hold.
+    Wide,
+}
+
 pub struct Generator {
+    build: Build,
     rng: Rng,
     /// The type of currents and voltages: a float, or i32 for fixed point.
     state: Element,
@@ -22,10 +32,11 @@ pub struct Generator {
 }
 
 impl Generator {
-    pub fn network(seed: u64, state: Element) -> Network {
+    pub fn network(seed: u64, state: Element, build: Build) -> Network {
         let mut generator = Self {
             rng: Rng::with_seed(seed),
             state,
+            build,
             network: Network::default(),
             exact: Vec::new(),
             currents: Vec::new(),
@@ -37,9 +48,12 @@ impl Generator {
                 .add(Node::new(Op::Input, &[], shaped).named(&format!("input{input}")));
             generator.exact.push(id);
         }
-        for _ in 0..generator.rng.usize(1..=4) {
-            generator.layer();
-        }
+        let layers = match build {
+            Build::Ordinary => generator.rng.usize(1..=4),
+            Build::Deep => 12,
+            Build::Wide => 1,
+        };
+        (0..layers).for_each(|_| generator.layer());
         generator.network
     }
 
@@ -51,6 +65,10 @@ impl Generator {
     fn shape(&mut self) -> Vec<usize> {
         let rng = &mut self.rng;
         match rng.u8(0..5) {
+            _ if self.build == Build::Wide => {
+                vec![rng.usize(1100..1500) * if self.state.is_float() { 5 } else { 9 } / 4]
+            }
+            _ if self.build == Build::Deep => vec![rng.usize(1..40) * [1, 6][rng.usize(..2)]],
             0 => vec![rng.usize(1..20)],
             1 | 2 => vec![rng.usize(20..300)],
             3 => vec![rng.usize(1..7), rng.usize(3..24)],
@@ -129,9 +147,9 @@ impl Generator {
 
         let mut spikes = self.neurons(current);
         if self.rng.u8(..4) == 0 {
-            let (length, uniform) = (self.rng.usize(1..5), self.rng.bool());
+            let (length, uniform) = (self.rng.usize(1..9), self.rng.bool());
             let steps = self.constant(Element::I32, &shape, |all| {
-                if uniform { 2 } else { all.rng.i64(-1..6) }.into()
+                if uniform { 5 } else { all.rng.i64(-1..9) }.into()
             });
             spikes = self.add(Op::Delay { steps, length }, &[spikes], self.narrow(), &shape);
         }

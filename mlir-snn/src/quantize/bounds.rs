@@ -2,8 +2,8 @@
 
 use super::quantize_network;
 use crate::CompileOptions;
-use crate::compile::{compile_network, read_network};
-use crate::network::random::Generator;
+use crate::compile::compile_network;
+use crate::network::random::{Build, Generator};
 use crate::network::{Network, Op, Output};
 use mlir_bridge::Element;
 use rayon::prelude::*;
@@ -15,10 +15,10 @@ const STEPS: usize = 12;
 #[test]
 fn signals_before_the_first_spikes_follow_their_float_twins() {
     (0..40).into_par_iter().for_each(|seed| {
-        let float = Generator::network(seed, Element::F32);
+        let float = Generator::network(seed, Element::F32, Build::Ordinary);
         let quantized =
             quantize_network(&float, &[]).unwrap_or_else(|why| panic!("seed {seed}: {why}"));
-        read_network(&quantized.network.to_module(&crate::context()))
+        crate::Model::from_module(&quantized.network.to_module(&crate::context()))
             .unwrap_or_else(|why| panic!("seed {seed}: {why}"));
 
         let mut is_early = Vec::new();
@@ -38,7 +38,7 @@ fn signals_before_the_first_spikes_follow_their_float_twins() {
                     .map(|source| Output { name: String::new(), source })
                     .collect();
                 let program = compile_network(
-                    &Network { outputs, ..network.clone() },
+                    Network { outputs, ..network.clone() },
                     &CompileOptions::default(),
                 )
                 .unwrap();

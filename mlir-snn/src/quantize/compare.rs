@@ -1,11 +1,10 @@
 //! Runs a network in float and in fixed point side by side.
 
 use super::{InputRange, quantize_network};
-use crate::compile::{CompileOptions, compile_network, read_network, recording};
+use crate::compile::{CompileOptions, compile_network, recording};
 use crate::data::{Accuracy, Inputs, Labels, run_in_blocks};
 use crate::error::{Error, Result};
 use crate::network::{Network, NodeId, Op, Output};
-use melior::ir::Module;
 
 /// A value this close to its limit counts as saturated: a reset may have moved it since.
 const NEARLY: f64 = 0.98;
@@ -44,21 +43,19 @@ struct Tally {
     squared_errors: f64,
 }
 
-/// Compares a float network with what [`crate::quantize`] makes of it.
 pub fn compare(
-    module: &Module,
+    float: &Network,
     ranges: &[InputRange],
     options: &CompileOptions,
     inputs: &mut Inputs,
     labels: Option<&Labels>,
 ) -> Result<Comparison> {
-    let float = read_network(module)?;
     if !float.nodes.iter().any(|node| node.shaped.element.is_float()) {
         return Err(Error::Request(
             "the network is in fixed point already, so there is no float to compare with".into(),
         ));
     }
-    let quantized = quantize_network(&float, ranges).map_err(Error::Request)?;
+    let quantized = quantize_network(float, ranges).map_err(Error::Request)?;
     let layers: Vec<_> = float
         .ids()
         .filter(|&id| matches!(float[id].op, Op::Neuron(_) | Op::Threshold(_)))
@@ -72,10 +69,10 @@ pub fn compare(
         &quantized.network,
         &mut twins.chain(quantized.limits.iter().map(|limit| limit.node)),
     );
-    let mut both = showing(&float, &mut layers.iter().copied()).beside(&fixed);
+    let mut both = showing(float, &mut layers.iter().copied()).beside(&fixed);
     let mut scores = labels.map(|labels| [labels.clone(), labels.clone()]);
     if scores.is_some() {
-        for network in [&float, &quantized.network] {
+        for network in [float, &quantized.network] {
             both = both.beside(&recording(network, &options.record)?.with_real_ports());
         }
     }
@@ -84,7 +81,7 @@ pub fn compare(
         (vec![Tally::default(); layers.len()], vec![0; float.nodes.len()]);
     if !both.outputs.is_empty() {
         let program =
-            compile_network(&both, &CompileOptions { record: Vec::new(), ..options.clone() })?;
+            compile_network(both, &CompileOptions { record: Vec::new(), ..options.clone() })?;
         run_in_blocks(&program, inputs, |block, outputs| {
             let (pairs, rest) = outputs.split_at(2 * layers.len());
             let (watched, scored) = rest.split_at(quantized.limits.len());

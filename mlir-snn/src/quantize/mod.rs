@@ -15,11 +15,7 @@ mod weights;
 
 pub use compare::{Comparison, LayerComparison, compare};
 
-use crate::compile::read_network;
-use crate::error::{Error, Result};
 use crate::network::{Network, NodeId};
-use melior::Context;
-use melior::ir::Module;
 
 /// The values that an input will take.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,18 +63,6 @@ impl InputRange {
             _ => Self::Real(largest),
         }
     }
-}
-
-/// The module's network in fixed point. One that is in fixed point already stays as it is.
-///
-/// `inputs` has a range for each input, or one for all, or none for [`InputRange::default`].
-pub fn quantize<'c>(
-    context: &'c Context,
-    module: &Module,
-    inputs: &[InputRange],
-) -> Result<Module<'c>> {
-    let quantized = quantize_network(&read_network(module)?, inputs).map_err(Error::Request)?;
-    Ok(quantized.network.to_module(context))
 }
 
 pub(crate) fn quantize_network(

@@ -70,5 +70,5 @@ pub fn reset(code: &Code, state: &mut [u8]) {
 
 #[inline]
 fn is_aligned(bytes: &[u8]) -> bool {
-    (bytes.as_ptr() as usize).is_multiple_of(64)
+    (bytes.as_ptr() as usize).is_multiple_of(8)
 }

@@ -28,16 +28,24 @@ struct Code {
     _jit: Jit,
 }
 
+/// What a program keeps of its network.
+pub(crate) struct Description {
+    ports: [Vec<Port>; 2],
+    dt: Option<f64>,
+    rule: Option<String>,
+}
+
+impl Description {
+    pub(crate) fn of(network: &Network) -> Self {
+        Self { ports: Port::all(network), dt: network.dt, rule: network.rule.clone() }
+    }
+}
+
 impl Program {
-    pub(crate) fn new(
-        jit: Jit,
-        interface: Interface,
-        [inputs, outputs]: [Vec<Port>; 2],
-        network: &Network,
-    ) -> Result<Self> {
+    pub(crate) fn new(jit: Jit, interface: Interface, description: Description) -> Result<Self> {
         let (run, reset) =
             (jit.function(interface.function_name())?, jit.function(RESET_FUNCTION)?);
-        let (dt, rule) = (network.dt, network.rule.clone());
+        let Description { ports: [inputs, outputs], dt, rule } = description;
         Ok(Self(Arc::new(Code { run, reset, interface, inputs, outputs, dt, rule, _jit: jit })))
     }
 

@@ -3,7 +3,7 @@
 use crate::support::{Scratch, file};
 use fastrand::Rng;
 use mlir_snn::data::{Inputs, ReadOptions, run_in_blocks};
-use mlir_snn::{CompileOptions, ImportOptions, Program, Result};
+use mlir_snn::{CompileOptions, ImportOptions, Model, Program, Result};
 use rayon::prelude::*;
 use std::path::Path;
 
@@ -58,10 +58,7 @@ fn snntorch() -> ImportOptions {
 }
 
 fn compile(path: &Path) -> Result<Program> {
-    mlir_snn::compile(
-        &mlir_snn::load(&mlir_snn::context(), path, &snntorch())?,
-        &CompileOptions::default(),
-    )
+    Model::load(path, &snntorch())?.compile(&CompileOptions::default())
 }
 
 #[test]

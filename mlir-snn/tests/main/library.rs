@@ -5,14 +5,18 @@ use melior::ir::{Location, Module};
 use mlir_bridge::dialect::func;
 use mlir_bridge::{Builder, Element, Shaped, find_all};
 use mlir_snn::dialect::{self as snn, NeuronOpInterface, Reset, SynapseOpInterface};
-use mlir_snn::{CompileOptions, ImportOptions, Program, Tuning};
+use mlir_snn::{CompileOptions, ImportOptions, Model, Program, Tuning};
 
 fn digits(tuning: Tuning) -> Program {
     let context = mlir_snn::context();
     let import = ImportOptions { framework: "snntorch".parse().ok(), ..Default::default() };
-    let module = mlir_snn::load(&context, file("examples/digits/digits.nir"), &import).unwrap();
+    let module =
+        Model::load(file("examples/digits/digits.nir"), &import).unwrap().to_module(&context);
     assert_eq!(find_all::<SynapseOpInterface>(module.as_operation()).len(), 2);
-    mlir_snn::compile(&module, &CompileOptions { tuning, ..Default::default() }).unwrap()
+    Model::from_module(&module)
+        .unwrap()
+        .compile(&CompileOptions { tuning, ..Default::default() })
+        .unwrap()
 }
 
 #[test]
@@ -62,6 +66,6 @@ fn a_network_from_the_typed_builders_runs() {
         (neuron.voltage(), neuron.current(), neuron.reset()),
         (v, None, Some(Reset::Subtract))
     );
-    let program = mlir_snn::compile(&module, &CompileOptions::default()).unwrap();
+    let program = Model::from_module(&module).unwrap().compile(&CompileOptions::default()).unwrap();
     assert_eq!(program.run_batch(4, &[&[0.75; 4]]).unwrap(), [[0.0, 1.0, 1.0, 0.0]]);
 }

@@ -1,7 +1,7 @@
 //! Fixed point keeps what plain Q12 would lose.
 
 use crate::support::{Scratch, file, npy};
-use mlir_snn::{CompileOptions, InputRange, Program, Result};
+use mlir_snn::{CompileOptions, InputRange, Model, Program, Result};
 use rayon::prelude::*;
 
 /// One input, through one weight, into one neuron.
@@ -22,9 +22,9 @@ fn neuron(weight: f64, op: &str, settings: &str) -> String {
 /// In float and in fixed point.
 fn both(ir: &str, ranges: &[InputRange]) -> Result<[Program; 2]> {
     let context = mlir_snn::context();
-    let float = mlir_bridge::parse(&context, ir.as_bytes(), "test")?;
-    let fixed = mlir_snn::quantize(&context, &float, ranges)?;
-    Ok([float, fixed].map(|module| mlir_snn::compile(&module, &CompileOptions::default()).unwrap()))
+    let float = Model::from_module(&mlir_bridge::parse(&context, ir.as_bytes(), "test")?)?;
+    let fixed = float.quantize(ranges)?;
+    Ok([float, fixed].map(|model| model.compile(&CompileOptions::default()).unwrap()))
 }
 
 fn run(program: &Program, input: &[f32]) -> Vec<f32> {

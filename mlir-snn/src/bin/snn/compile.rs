@@ -1,7 +1,7 @@
 //! `snn compile`.
 
 use crate::model;
-use mlir_snn::data::{Destination, ReadOptions};
+use mlir_snn::data::Destination;
 use mlir_snn::{EmbedOptions, Embedded, Error, Probe, Result};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -34,12 +34,11 @@ pub struct Arguments {
 
 pub fn main(arguments: Arguments) -> Result<ExitCode> {
     let Arguments { model, output, name, target, cpu, shared, record, reading } = arguments;
-    let context = mlir_snn::context();
-    let module = reading.load(&context, &model, ReadOptions::default())?.module;
+    let network = reading.load(&model)?;
     let name =
         name.unwrap_or_else(|| model.file_stem().unwrap_or_default().to_string_lossy().into());
-    let embedded = mlir_snn::embed(&module, &EmbedOptions { name, target, cpu, record })
-        .map_err(model::blame(&model))?;
+    let embedded =
+        network.embed(&EmbedOptions { name, target, cpu, record }).map_err(model::blame(&model))?;
     let Embedded { name, object, header, rust, flash_bytes, state_bytes, stack_bytes } = embedded;
 
     let library = shared.then(|| link(&object)).transpose()?;

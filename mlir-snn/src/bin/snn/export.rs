@@ -19,7 +19,7 @@ pub struct Arguments {
 pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     let destination = Destination::new(arguments.output.as_deref(), &[&arguments.model])?;
     let context = mlir_snn::context();
-    let module = arguments.reading.load(&context, &arguments.model, Default::default())?.module;
+    let module = arguments.reading.load(&arguments.model)?.to_module(&context);
     destination.write(|writer| write!(writer, "{}", module.as_operation()))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,6 +1,6 @@
 //! What `snn run` and `snn bench` share: their options, the program, and where its outputs go.
 
-use crate::model::{self, Model, blame};
+use crate::model::{self, blame, quantized};
 use itertools::Itertools;
 use mlir_snn::data::{
     Accuracy, Block, Destination, Extent, Inputs, Labels, Plot, ReadOptions, Results,
@@ -84,12 +84,13 @@ impl Job {
         }
 
         let start = Instant::now();
-        let context = mlir_snn::context();
-        let Model { module, original } =
-            arguments.reading.load(&context, &arguments.model, arguments.read)?;
+        let (model, ranges) = arguments.reading.read(&arguments.model, arguments.read)?;
+        let float = arguments.compare.then(|| model.clone());
         let (record, cpu) = (arguments.record.clone(), arguments.cpu.clone());
         let options = CompileOptions { record, lowering: arguments.lowering, tuning, cpu };
-        let program = mlir_snn::compile(&module, &options).map_err(blame(&arguments.model))?;
+        let program = quantized(model, ranges.as_deref())
+            .and_then(|model| model.compile(&options))
+            .map_err(blame(&arguments.model))?;
         let compile_time = start.elapsed();
         let read = ReadOptions { dt: arguments.read.dt.or(program.dt()), ..arguments.read };
         let mut inputs = Inputs::open(program.inputs(), &arguments.inputs, &read)?;
@@ -99,9 +100,8 @@ impl Job {
             arguments.output = Some(default_output);
         }
         let sinks = arguments.sinks(&program, inputs.extent())?;
-        if let Some((float, ranges)) = original.filter(|_| arguments.compare) {
-            let comparison =
-                mlir_snn::compare(&float, &ranges, &options, &mut inputs, sinks.labels.as_ref());
+        if let Some((float, ranges)) = float.zip(ranges) {
+            let comparison = float.compare(&ranges, &options, &mut inputs, sinks.labels.as_ref());
             report(&comparison.map_err(blame(&arguments.model))?);
         }
         Ok(Self { program, inputs, sinks, compile_time })

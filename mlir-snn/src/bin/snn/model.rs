@@ -1,9 +1,7 @@
-//! The options that turn a model file into IR: how to read it, and whether to quantize it.
+//! The options that turn a model file into a network: how to read it, and whether to quantize it.
 
-use melior::Context;
-use melior::ir::Module;
 use mlir_snn::data::{Inputs, ReadOptions};
-use mlir_snn::{Error, ImportOptions, InputRange, Result};
+use mlir_snn::{Error, ImportOptions, InputRange, Model, Result};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -28,33 +26,27 @@ pub struct Options {
     import: ImportOptions,
 }
 
-pub struct Model<'c> {
-    /// The network, quantized if that was asked for.
-    pub module: Module<'c>,
-    /// If it was, the float network and the ranges of its inputs.
-    pub original: Option<(Module<'c>, Vec<InputRange>)>,
-}
-
 impl Options {
-    pub fn load<'c>(
-        &self,
-        context: &'c Context,
-        path: &Path,
-        read: ReadOptions,
-    ) -> Result<Model<'c>> {
-        let module = mlir_snn::load(context, path, &self.import)?;
-        if !self.quantize {
-            return Ok(Model { module, original: None });
-        }
+    /// The network as its file has it and, if it is to be quantized, the ranges of its inputs.
+    pub fn read(&self, path: &Path, read: ReadOptions) -> Result<(Model, Option<Vec<InputRange>>)> {
+        let model = Model::load(path, &self.import)?;
         let mut ranges = Vec::from_iter(self.input_range.map(InputRange::Real));
         if !self.calibrate.is_empty() {
-            let ([ports, _], read) =
-                (mlir_snn::ports(&module)?, ReadOptions { dt: read.dt.or(self.import.dt), ..read });
-            ranges = Inputs::open(&ports, &self.calibrate, &read)?.calibrate()?;
+            let read = ReadOptions { dt: read.dt.or(model.dt()), ..read };
+            ranges = Inputs::open(&model.inputs(), &self.calibrate, &read)?.calibrate()?;
         }
-        let quantized = mlir_snn::quantize(context, &module, &ranges).map_err(blame(path))?;
-        Ok(Model { module: quantized, original: Some((module, ranges)) })
+        Ok((model, self.quantize.then_some(ranges)))
     }
+
+    /// The network, quantized if that was asked for.
+    pub fn load(&self, path: &Path) -> Result<Model> {
+        let (model, ranges) = self.read(path, ReadOptions::default())?;
+        quantized(model, ranges.as_deref()).map_err(blame(path))
+    }
+}
+
+pub fn quantized(model: Model, ranges: Option<&[InputRange]>) -> Result<Model> {
+    ranges.map(|ranges| model.quantize(ranges)).unwrap_or(Ok(model))
 }
 
 /// Names the model in an error that concerns it.

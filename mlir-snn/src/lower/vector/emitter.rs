@@ -187,17 +187,6 @@ pub fn broadcast<'c: 'a, 'a>(
     }
 }
 
-/// The i32s from `first` on, one in each lane.
-pub fn lane_numbers<'c: 'a, 'a>(b: Builder<'c, 'a>, first: usize, lanes: usize) -> Value<'c, 'a> {
-    match lanes {
-        1 => b.constant(vector_type(b, Element::I32, 1), first as i64),
-        _ => b.vector_constant(&Constant::from_numbers(
-            Shaped::new(Element::I32, &[lanes]),
-            first as i64..,
-        )),
-    }
-}
-
 impl<'c: 'a, 'a> Place<'c, 'a> {
     /// The same memory, with `slot` as slot 0.
     pub fn from(self, b: Builder<'c, 'a>, slot: Value<'c, 'a>) -> Self {

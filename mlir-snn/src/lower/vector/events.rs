@@ -1,6 +1,6 @@
 //! Lists a signal's events, without branches, and walks such a list.
 
-use super::emitter::{Emitter, Frame, Place, Tile, broadcast, lane_numbers};
+use super::emitter::{Emitter, Frame, Place, Tile, broadcast};
 use crate::lower::arithmetic::Arithmetic;
 use crate::network::NodeId;
 use melior::ir::r#type::IntegerType;
@@ -42,7 +42,13 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
                 1 => b.plus(start, first),
                 _ if self.plan.machine.compress => b.value(x86vector::avx512_mask_compress(
                     mask,
-                    b.add(start, lane_numbers(b, first, lanes)),
+                    b.add(
+                        start,
+                        b.vector_constant(&Constant::from_numbers(
+                            Shaped::new(Element::I32, &[lanes]),
+                            first as i64..,
+                        )),
+                    ),
                 )),
                 _ => b.add(b.plus(start, first), self.set_lanes(b, bits, lanes)),
             };
@@ -143,6 +149,11 @@ pub struct Event<'c, 'a> {
 }
 
 impl<'c: 'a, 'a> Events<'c, 'a> {
+    /// The slot at a position of the list. Just past the list's end, it is any number.
+    pub fn slot(self, b: Builder<'c, 'a>, position: Value<'c, 'a>) -> Value<'c, 'a> {
+        b.to_index(self.slots.load(b, position, 1))
+    }
+
     /// The event at a position of the list, for sums of this type.
     pub fn get(
         self,
@@ -151,7 +162,7 @@ impl<'c: 'a, 'a> Events<'c, 'a> {
         element: Element,
         lanes: usize,
     ) -> Event<'c, 'a> {
-        let slot = b.to_index(self.slots.load(b, position, 1));
+        let slot = self.slot(b, position);
         Event {
             slot,
             value: self

@@ -7,7 +7,7 @@ use crate::lower::arithmetic::{Arithmetic, element_of};
 use crate::network::{NodeId, Op, Synapse};
 use bytemuck::Pod;
 use melior::ir::{Value, ValueLike};
-use mlir_bridge::{AlignedBytes, Builder, Constant, Shaped};
+use mlir_bridge::{AlignedBytes, Builder, Constant, Element, Shaped};
 use rayon::prelude::*;
 
 /// More weights than this may have to come from memory, so they are asked for early.
@@ -60,13 +60,8 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
             is_uncached && tile.lanes > 1 && !(self.plan.is_blocked(id) && frame.index.is_some());
         b.fold(range, sums, |b, position, sums| {
             if looks_ahead {
-                let row = panel.from(
-                    b,
-                    b.times(
-                        events.get(b, b.plus(position, ROWS_AHEAD), element, lanes).slot,
-                        width,
-                    ),
-                );
+                let row =
+                    panel.from(b, b.times(events.slot(b, b.plus(position, ROWS_AHEAD)), width));
                 // Caches fetch lines in pairs.
                 let pairs = (0..width).step_by(2 * CACHE_LINE / panel.element().bytes());
                 pairs.for_each(|slot| row.prefetch(b, b.index(slot), Cache::First));
@@ -108,7 +103,8 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
 fn pack(weights: &Constant, input: Layout, output: Layout, width: usize) -> Constant {
     // Sums of 16 bits read a vector past a row with an odd number of them.
     let size = output.slots() * input.extent();
-    let shaped = Shaped::new(weights.element(), &[size + output.lanes / 2 * 2]);
+    let spare = if weights.element() == Element::I8 && output.lanes > 1 { output.lanes } else { 0 };
+    let shaped = Shaped::new(weights.element(), &[size + spare]);
     let mut packed = AlignedBytes::zeroed(shaped.bytes());
     let transpose = match shaped.element.bytes() {
         1 => transpose::<u8>,

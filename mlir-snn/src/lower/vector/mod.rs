@@ -7,6 +7,7 @@
 //! Each sum is taken in one order, whatever the schedule, so streams and batches give equal bits.
 
 mod blocked;
+mod delay;
 mod emitter;
 mod events;
 mod layout;
@@ -23,6 +24,7 @@ use super::arithmetic::Arithmetic;
 use super::entry::Interface;
 use crate::network::Network;
 use emitter::{Emitter, Frame};
+use melior::ir::operation::OperationLike;
 use mlir_bridge::{Builder, Editor, OpError};
 use plan::{Phase, Plan, STAGES_IN_A_FUNCTION};
 use storage::Storage;
@@ -37,14 +39,27 @@ pub enum Tuning {
     Batch,
 }
 
+/// Replaces the module's step function with the entry points.
 pub fn convert_to_vector<'c: 'a, 'a>(
     editor: &Editor<'c, 'a>,
     machine: Machine,
     tuning: Tuning,
 ) -> Result<Interface, OpError<'c>> {
-    let plan = Plan::new(&Network::read(editor.module())?, machine, tuning);
+    let network = Network::read(editor.module())?;
+    Network::erase_from(editor)?;
+    Ok(emit_vector(editor, &network, machine, tuning))
+}
+
+/// Adds the network's entry points to the module.
+pub fn emit_vector<'c: 'a, 'a>(
+    editor: &Editor<'c, 'a>,
+    network: &Network,
+    machine: Machine,
+    tuning: Tuning,
+) -> Interface {
+    let plan = Plan::new(network, machine, tuning);
     let storage = Storage::new(&plan);
-    let module = Network::erase_from(editor)?;
+    let module = Builder::at_end(editor.body(), editor.module().location());
 
     let (network, interface) = (&plan.network, storage.interface);
     interface.define_reset(module, &storage.initial);
@@ -67,7 +82,7 @@ pub fn convert_to_vector<'c: 'a, 'a>(
             }
         }
     });
-    Ok(interface)
+    interface
 }
 
 impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {

@@ -106,10 +106,15 @@ impl Plan {
     /// The vectors in each panel of a dense synapse. The last panel may have fewer.
     pub fn panel(&self, id: NodeId) -> usize {
         let Machine { panel, wide_panel, .. } = self.machine;
-        let is_large = self.network[id]
-            .op
-            .synapse()
-            .is_some_and(|synapse| synapse.weights.bytes().len() > WIDE_FROM_BYTES);
+        // The synapses of one stage share its tiles.
+        let mut root = id;
+        while self[root].fused {
+            root = self[root].users[0];
+        }
+        let weights =
+            self.members(root).into_iter().filter_map(|member| self.network[member].op.synapse());
+        let is_large =
+            weights.into_iter().any(|synapse| synapse.weights.bytes().len() > WIDE_FROM_BYTES);
         let (most, unit) = match self.is_blocked(id) {
             true if self.has_narrow_sums(id) => (wide_panel, 2),
             false if is_large => (wide_panel, 1),

@@ -1,6 +1,7 @@
 //! One stage: a signal computed tile by tile, and stored wherever it is needed.
 
-use super::emitter::{Emitter, Frame, Tile, broadcast, lane_numbers, symbol};
+use super::delay::Cascade;
+use super::emitter::{Emitter, Frame, Place, Tile, symbol};
 use super::storage::Buffer;
 use crate::lower::arithmetic::Arithmetic;
 use crate::lower::equations::{self, States};
@@ -46,9 +47,10 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
         });
         frame.event_counts.borrow_mut().extend(count.into_iter().map(|count| (root, count)));
 
-        if let Op::Delay { length, .. } = plan.network[root].op {
+        if let Op::Delay { steps, length } = &plan.network[root].op {
+            let period = Cascade::new(steps, *length).period();
             let (cursor, first) = (self.place(b, frame, &buffers.cursor), b.index(0));
-            cursor.store(b, first, equations::next_cursor(b, cursor.load(b, first, 1), length));
+            cursor.store(b, first, equations::next_cursor(b, cursor.load(b, first, 1), period));
         }
     }
 
@@ -145,7 +147,9 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
             Op::Threshold(levels) => with("thresholds", levels)
                 .map(|(x, level)| equations::threshold(b, x, level, element))
                 .collect(),
-            Op::Delay { steps, length } => self.delay(b, frame, id, tile, steps, *length),
+            Op::Delay { steps, length } => {
+                self.delay(b, frame, id, tile, &Cascade::new(steps, *length), input().collect())
+            }
             Op::Neuron(neurons) => self.neurons(b, frame, id, tile, neurons),
         }
     }
@@ -182,7 +186,7 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
             let dynamics = neurons.dynamics.map(|parameter, each| {
                 self.parameter(b, id, parameter.name(has_current), each, one)[0]
             });
-            let load = |states: super::emitter::Place<'c, 'a>| states.load(b, one.start, one.lanes);
+            let load = |states: Place<'c, 'a>| states.load(b, one.start, one.lanes);
             let old = States { current: currents.map(load), voltage: load(voltages) };
             let (new, output) = equations::neuron(b, &dynamics, input, old, node.shaped.element);
             currents
@@ -192,39 +196,5 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
             output
         };
         inputs.into_iter().enumerate().map(step).collect()
-    }
-
-    fn delay(
-        &self,
-        b: Builder<'c, 'a>,
-        frame: &Frame<'c, 'a>,
-        id: NodeId,
-        tile: Tile<'c, 'a>,
-        steps: &Constant,
-        length: usize,
-    ) -> Vectors<'c, 'a> {
-        let (buffers, slots) = (&self.storage[id], self.plan[id].layout.slots());
-        let ring = self.place(b, frame, &buffers.carried);
-        let cursor = self.place(b, frame, &buffers.cursor).load(b, b.index(0), 1);
-        let row = |row| ring.from(b, b.times(b.to_index(row), slots));
-        row(cursor).store_tile(
-            b,
-            tile,
-            &self.operand(b, frame, self.plan.network[id].inputs[0], tile),
-        );
-        if let Some(steps) = steps.uniform() {
-            return row(equations::delayed_row(b, cursor, b.like(cursor, steps), length))
-                .load_tile(b, tile);
-        }
-        let lanes = lane_numbers(b, 0, tile.lanes);
-        let read = |(vector, steps)| {
-            let rows = equations::delayed_row(b, broadcast(b, cursor, tile.lanes), steps, length);
-            ring.from(b, tile.slot(b, vector)).gather(
-                b,
-                b.add(b.times(rows, slots), lanes),
-                tile.lanes,
-            )
-        };
-        self.parameter(b, id, "steps", steps, tile).into_iter().enumerate().map(read).collect()
     }
 }

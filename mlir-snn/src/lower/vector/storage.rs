@@ -1,12 +1,15 @@
 //! Places each signal's buffers in the state and the scratch.
 
 use super::Tuning;
+use super::delay::Cascade;
 use super::linear::ROWS_AHEAD;
+use super::machine::CACHE_LINE;
 use super::plan::{Phase, Plan};
 use super::scatter::Scatter;
 use crate::lower::entry::{Arena, Interface, Part};
 use crate::network::{NodeId, Op, StateKind};
 use enum_map::EnumMap;
+use itertools::Itertools;
 use mlir_bridge::{Constant, Element, Shaped};
 
 /// The most frames in one call of a batch. Enough that each weight, once in cache, is used often.
@@ -36,7 +39,7 @@ pub struct Buffers {
     pub marks: Option<Buffer>,
     /// A convolution's sums, which are 0 between steps.
     pub sums: Option<Buffer>,
-    /// The value of a `Previous`, or the ring of a delay.
+    /// The value of a `Previous`, or the lines of a delay.
     pub carried: Option<Buffer>,
     pub cursor: Option<Buffer>,
     pub states: EnumMap<StateKind, Option<Buffer>>,
@@ -74,15 +77,27 @@ struct Allocator<'p> {
     state: Arena,
     scratch: Arena,
     initial: Vec<(Part, Constant)>,
-    inputs: usize,
+    inputs: Vec<NodeId>,
+    /// The parts that hold a signal for each frame, each with the last phase that reads it.
+    held: Vec<(Part, usize)>,
 }
 
 impl Allocator<'_> {
     fn run(plan: &Plan, frames: usize) -> Storage {
         let [state, scratch] = [Arena::new(plan.machine.alignment()); 2];
-        let mut allocator =
-            Allocator { plan, frames, state, scratch, initial: Vec::new(), inputs: 0 };
-        let buffers = plan.network.ids().map(|id| allocator.node(id)).collect();
+        let mut allocator = Allocator {
+            plan,
+            frames,
+            state,
+            scratch,
+            initial: Vec::new(),
+            inputs: plan.network.inputs().collect(),
+            held: Vec::new(),
+        };
+        let mut buffers = vec![Buffers::default(); plan.network.nodes.len()];
+        for id in plan.network.ids().sorted_by_key(|&id| plan[id].phase) {
+            buffers[id.0] = allocator.node(id);
+        }
         let Allocator { state, scratch, initial, .. } = allocator;
         let interface =
             Interface { state_bytes: state.bytes(), scratch_bytes: scratch.bytes(), frames };
@@ -100,7 +115,8 @@ impl Allocator<'_> {
         if event_users().next().is_some() {
             let outlives_frame = event_users().any(|user| is_later(&user));
             // Events are stored a vector at a time, and read ahead, past the last one.
-            buffers.events = Some(self.scratch(
+            buffers.events = Some(self.signal(
+                id,
                 Element::I32,
                 layout.slots() + layout.lanes.max(ROWS_AHEAD),
                 outlives_frame,
@@ -115,7 +131,8 @@ impl Allocator<'_> {
         if !signal.fused && !matches!(node.op, Op::Input) && dense_users().next().is_some() {
             // Sums of 16 bits write a vector past an odd number of them.
             let spare = if matches!(node.op, Op::Linear(_)) { layout.lanes } else { 0 };
-            buffers.dense = Some(self.scratch(
+            buffers.dense = Some(self.signal(
+                id,
                 element,
                 layout.slots() + spare,
                 dense_users().any(|user| is_later(&user)),
@@ -124,8 +141,10 @@ impl Allocator<'_> {
 
         match &node.op {
             Op::Input => {
-                buffers.dense = Some(Buffer::Port(self.inputs, layout.count));
-                self.inputs += 1;
+                buffers.dense = Some(Buffer::Port(
+                    self.inputs.partition_point(|&input| input < id),
+                    layout.count,
+                ))
             }
             Op::Previous { initial, .. } => {
                 buffers.carried = Some(self.state(id, element, initial))
@@ -136,9 +155,10 @@ impl Allocator<'_> {
                     buffers.states[kind] = Some(self.state(id, element, &neurons.initial[kind]));
                 }
             }
-            Op::Delay { length, .. } => {
+            Op::Delay { steps, length } => {
+                let rows = Cascade::new(steps, *length).rows();
                 buffers.carried = Some(Buffer::State(
-                    self.state.allocate(Shaped::new(element, &[length * layout.slots()])),
+                    self.state.allocate(Shaped::new(element, &[rows * layout.slots()])),
                 ));
                 buffers.cursor =
                     Some(Buffer::State(self.state.allocate(Shaped::new(Element::I32, &[1]))));
@@ -161,15 +181,43 @@ impl Allocator<'_> {
     }
 
     fn scratch(&mut self, element: Element, count: usize, for_each_frame: bool) -> Buffer {
+        let (shaped, stride) = self.shape(element, count, for_each_frame);
+        Buffer::Scratch(self.scratch.allocate(shaped), stride)
+    }
+
+    /// Scratch that is written before it is read, so it may be what an earlier phase is done with.
+    fn signal(
+        &mut self,
+        id: NodeId,
+        element: Element,
+        count: usize,
+        for_each_frame: bool,
+    ) -> Buffer {
+        let (plan, (shaped, stride)) = (self.plan, self.shape(element, count, for_each_frame));
         if !for_each_frame {
-            return Buffer::Scratch(self.scratch.allocate(Shaped::new(element, &[count])), 0);
+            return self.scratch(element, count, false);
         }
+        let last_phase = plan[id].users.iter().map(|&user| plan[user].phase).max().unwrap_or(0);
+        let free = self.held.iter_mut().filter(|(part, until)| {
+            *until < plan[id].phase && part.shaped.bytes() >= shaped.bytes()
+        });
+        if let Some((part, until)) = free.min_by_key(|(part, _)| part.shaped.bytes()) {
+            *until = last_phase;
+            return Buffer::Scratch(part.reused_for(shaped), stride);
+        }
+        let part = self.scratch.allocate(shaped);
+        self.held.push((part.clone(), last_phase));
+        Buffer::Scratch(part, stride)
+    }
+
+    /// A buffer's type, and the elements from one frame's values to the next's.
+    fn shape(&self, element: Element, count: usize, for_each_frame: bool) -> (Shaped, usize) {
         // An odd number of cache lines, so that the frames do not compete for the same sets.
-        let line = 64 / element.bytes();
+        let line = CACHE_LINE / element.bytes();
         let stride = (count.div_ceil(line) | 1) * line;
-        Buffer::Scratch(
-            self.scratch.allocate(Shaped::new(element, &[self.frames * stride])),
-            stride,
-        )
+        match for_each_frame {
+            true => (Shaped::new(element, &[self.frames * stride]), stride),
+            false => (Shaped::new(element, &[count]), 0),
+        }
     }
 }
