@@ -36,7 +36,9 @@ def peer_object(snn: Path, model: str, folder: Path) -> None:
     output_of(LLVM / "llc", *target, folder / "peer.ll", "-o", folder / "network.o")
 
     signature = text[text.index("@snn_forward_step") : text.index("attributes")]
-    buffers = [(math.prod(map(int, shape.split("x"))), bits) for shape, bits in re.findall(r"<([\dx]+)xi(\d+)>", signature)]
+    buffers = [
+        (math.prod(map(int, shape.split("x"))), bits) for shape, bits in re.findall(r"<([\dx]+)xi(\d+)>", signature)
+    ]
     members = "".join(f"int{bits}_t s{index}[{size}]; " for index, (size, bits) in enumerate(buffers[1:-1]))
     pointers = ["input", *(f"state->s{index}" for index in range(len(buffers) - 2)), "output"]
     arguments = ", ".join(f"&(struct memref){{{pointer}, {pointer}, {{0}}}}" for pointer in pointers)

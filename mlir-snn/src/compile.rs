@@ -58,8 +58,8 @@ pub(crate) fn compile_network(original: Network, options: &CompileOptions) -> Re
         }
         Lowering::Linalg => {
             let mut module = network.to_module(&context);
-            edit(&mut module, |editor| lower::convert_to_linalg(editor))?;
-            let interface = edit(&mut module, |editor| lower::add_entry_points(editor))?;
+            edit(&mut module, lower::convert_to_linalg)?;
+            let interface = edit(&mut module, lower::add_entry_points)?;
             (module, interface, PLAIN_PASSES)
         }
     };

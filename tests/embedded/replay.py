@@ -30,7 +30,9 @@ subprocess.run([*make, "network"], check=True)
 def port(side):
     header = (scratch / "network.h").read_text()
     name = re.search(rf"typedef (\w+) network_{side}_t", header)[1]
-    return np.dtype("float32" if name == "float" else name[:-2]), float(re.search(rf"{side.upper()}_SCALE (.*)", header)[1])
+    return np.dtype("float32" if name == "float" else name[:-2]), float(
+        re.search(rf"{side.upper()}_SCALE (.*)", header)[1]
+    )
 
 
 dtype, scale = port("input")

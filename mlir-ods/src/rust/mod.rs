@@ -31,6 +31,7 @@ pub fn registration(dialect: &Dialect) -> Result<String, Error> {
     let function = format_ident!("{}", crate::cpp::handle_function(dialect));
     format(quote! {
         /// The dialect's handle. `V` checks the ops that declare `hasVerifier`.
+        #[allow(clippy::undocumented_unsafe_blocks, reason = "the generator has the comment")]
         fn dialect_handle<V: ::mlir_bridge::ods::Verifier>() -> ::mlir_bridge::ods::DialectHandle {
             use ::mlir_bridge::ods::{raw, DialectHandle};
             unsafe extern "C" {
@@ -60,6 +61,7 @@ fn type_name(name: &str) -> Ident {
 fn docs(text: &str) -> TokenStream {
     let text = match text.trim().split_once("\n\n") {
         Some((summary, rest)) => format!("{summary}\n\n`````text\n{rest}\n`````"),
+        None if text.trim().is_empty() => "ODS does not describe it.".into(),
         None => text.replace('\n', " "),
     };
     quote!(#[doc = #text])

@@ -111,19 +111,19 @@ fn extent(array: &Array, port: &Port, time_major: bool) -> Result<Extent, String
     let without_units =
         |shape: &[usize]| shape.iter().copied().filter(|&size| size != 1).collect::<Vec<_>>();
     // The most literal reading wins: the port's own shape, then flat frames, then unit axes aside.
-    let tests: [&dyn Fn(&[usize]) -> bool; 3] =
-        [&|frame| frame == port.shape, &|frame| frame == [size], &|frame| {
-            [without_units(&port.shape), without_units(&[size])].contains(&without_units(frame))
-        }];
+    let literalness = |frame: &[usize]| {
+        let is_alike =
+            [without_units(&port.shape), without_units(&[size])].contains(&without_units(frame));
+        [frame == port.shape, frame == [size], is_alike].iter().position(|&fits| fits)
+    };
     let choices: &[usize] = match array.kind {
         Kind::Tensor => &[2, 1],
         Kind::Table => &[1],
         Kind::Gridded | Kind::Binned => &[2],
     };
-    let leading = tests
-        .iter()
-        .find_map(|fits| choices.iter().find(|&&leading| shape.get(leading..).is_some_and(fits)));
-    let Some(&leading) = leading else {
+    let readings =
+        choices.iter().filter_map(|&leading| Some((literalness(shape.get(leading..)?)?, leading)));
+    let Some((_, leading)) = readings.min_by_key(|&(literalness, _)| literalness) else {
         let frame = itertools::join(&port.shape, ", ");
         return Err(match array.kind {
             Kind::Table if size == 1 && shape[1] == 2 => {

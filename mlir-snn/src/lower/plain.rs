@@ -16,7 +16,7 @@ use melior::ir::{AffineExpr, OperationRef, Value, ValueLike};
 use mlir_bridge::dialect::{linalg, memref};
 use mlir_bridge::{Builder, Editor, OpError, Shaped, View, find_all};
 
-pub fn convert_to_linalg<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Result<(), OpError<'c>> {
+pub fn convert_to_linalg<'c>(editor: &Editor<'c, '_>) -> Result<(), OpError<'c>> {
     for op in find_all::<OperationRef>(editor.module()) {
         if let Some((source, view)) = reshaped_buffer(op).zip(op.results().next()) {
             if let Some((_, result)) = buffer_type(source.r#type()).zip(buffer_type(view.r#type()))

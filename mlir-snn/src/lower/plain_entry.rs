@@ -8,7 +8,7 @@ use melior::ir::ValueLike;
 use mlir_bridge::dialect::{func, memref};
 use mlir_bridge::{Builder, Editor, OpError, View, operations};
 
-pub fn add_entry_points<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Result<Interface, OpError<'c>> {
+pub fn add_entry_points<'c>(editor: &Editor<'c, '_>) -> Result<Interface, OpError<'c>> {
     let step = StepFunction::find(editor.module())?;
     let having = |role| step.arguments.iter().filter(move |(_, argument)| argument.role == role);
     let ports: Vec<_> = having(Role::Input).chain(having(Role::Output)).collect();

@@ -31,6 +31,15 @@ pub struct Rounded {
     pub error: f64,
 }
 
+/// What became of one output's weights.
+struct Row {
+    factor: i8,
+    bias: f64,
+    sum: f64,
+    squared_errors: f64,
+    squares: f64,
+}
+
 pub fn values(constant: &Constant) -> Cow<'_, [f32]> {
     match constant.element() {
         Element::F32 => bytemuck::cast_slice(constant.bytes()).into(),
@@ -78,13 +87,14 @@ pub fn round(synapse: &Synapse, per_weight: f64, per_bias: f64) -> Result<Rounde
             .zip(&*rounded)
             .map(|(&exact, &steps)| square(f64::from(exact) - f64::from(steps) * step));
         let sum: u64 = rounded.iter().map(|steps| u64::from(steps.unsigned_abs())).sum();
-        (
-            factor as i8,
+        let squares = row.iter().map(|&exact| square(exact.into()));
+        Row {
+            factor: factor as i8,
             bias,
-            sum as f64,
-            errors.sum::<f64>(),
-            row.iter().map(|&exact| square(exact.into())).sum::<f64>(),
-        )
+            sum: sum as f64,
+            squared_errors: errors.sum(),
+            squares: squares.sum(),
+        }
     };
     let results: Vec<_> = weights
         .par_chunks(length)
@@ -92,16 +102,20 @@ pub fn round(synapse: &Synapse, per_weight: f64, per_bias: f64) -> Result<Rounde
         .zip(needed.par_iter().zip(&biases))
         .map(row)
         .collect();
-    let (factors, biases, sums, errors, squares): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
-        itertools::multiunzip(results);
-    let has_bias = biases.iter().any(|&bias| bias != 0.0);
+    let total = |measure: fn(&Row) -> f64| results.iter().map(measure).sum::<f64>();
+    let has_bias = results.iter().any(|row| row.bias != 0.0);
     Ok(Rounded {
         weights: Constant::from_vec(Shaped::new(Element::I8, &shaped.shape), rounded),
-        sums: sums.into_iter().zip(biases.iter().map(|bias| bias.abs())).collect(),
-        bias: has_bias.then(|| Constant::from_numbers(Shaped::new(Element::I32, &[rows]), biases)),
-        factors,
+        bias: has_bias.then(|| {
+            Constant::from_numbers(
+                Shaped::new(Element::I32, &[rows]),
+                results.iter().map(|row| row.bias),
+            )
+        }),
+        factors: results.iter().map(|row| row.factor).collect(),
         shift: shift as i64,
-        error: (errors.iter().sum::<f64>() / squares.iter().sum::<f64>().max(f64::MIN_POSITIVE))
+        sums: results.iter().map(|row| (row.sum, row.bias.abs())).collect(),
+        error: (total(|row| row.squared_errors) / total(|row| row.squares).max(f64::MIN_POSITIVE))
             .sqrt(),
     })
 }

@@ -5,6 +5,7 @@
 
 use super::emitter::{Emitter, Frame, Tile, broadcast, vector_type};
 use super::events::Event;
+use super::layout::Layout;
 use super::linear::UNCACHED_FROM_BYTES;
 use super::machine::{CACHE_LINE, Cache};
 use crate::lower::arithmetic::Arithmetic;
@@ -21,8 +22,8 @@ const EVENTS_FOR_L1_BLOCKS: usize = 5;
 /// From this share of events, in percent, multiplying by the zeros too is quicker.
 const DENSE_FROM_PERCENT: usize = 60;
 
-/// The vectors of outputs that the matrix product holds for each frame.
-const PRODUCT_VECTORS: usize = 4;
+/// The frames that the matrix product works on at once.
+const PRODUCT_FRAMES: usize = 6;
 
 /// One panel's weights for a range of the input's vectors.
 #[derive(Clone, Copy)]
@@ -162,14 +163,14 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
             b.index(1),
         ];
         // Three quarters of the registers hold sums. A last group that is short repeats a frame.
-        let together = machine.registers * 3 / 4 / PRODUCT_VECTORS;
-        let layout = super::layout::Layout::plain(tile.vectors * tile.lanes, tile.lanes);
-        Tile::cover(b, layout, PRODUCT_VECTORS, &[], |b, columns, _| {
+        let width = machine.registers * 3 / 4 / PRODUCT_FRAMES;
+        let layout = Layout::plain(tile.vectors * tile.lanes, tile.lanes);
+        Tile::cover(b, layout, width, &[], |b, columns, _| {
             let outputs = Tile { start: b.add(tile.start, columns.start), ..columns };
             let weights = self.panel(b, id, tile).from(b, columns.start);
-            b.repeat([b.index(0), frames, b.index(together)], |b, index| {
+            b.repeat([b.index(0), frames, b.index(PRODUCT_FRAMES)], |b, index| {
                 let last_frame = b.sub(frames, b.index(1));
-                let group: Vec<_> = (0..together)
+                let group: Vec<_> = (0..PRODUCT_FRAMES)
                     .map(|offset| frame(b.at_most(b.plus(index, offset), last_frame)))
                     .collect();
                 let inputs: Vec<_> = group

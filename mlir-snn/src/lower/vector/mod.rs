@@ -14,6 +14,7 @@ mod layout;
 mod linear;
 mod machine;
 mod plan;
+mod prepare;
 mod scatter;
 mod stage;
 mod storage;

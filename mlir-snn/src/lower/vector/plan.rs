@@ -1,6 +1,7 @@
 //! Decides each signal's layout, which nodes fuse into one stage, and the order of the stages.
 
 use super::layout::Layout;
+use super::prepare::{simplified, with_layouts};
 use super::{Machine, Tuning};
 use crate::dialect::Fire;
 use crate::network::{Network, Node, NodeId, Op};
@@ -50,6 +51,8 @@ pub struct Signal {
     pub phase: usize,
     /// The index, within that phase, of the function that computes it.
     pub part: usize,
+    /// A `State` reads these neurons, so they must be done in their own turn.
+    is_observed: bool,
     pub users: Vec<NodeId>,
     /// The outputs that it is written to.
     pub outputs: Vec<usize>,
@@ -67,17 +70,14 @@ impl std::ops::Index<NodeId> for Plan {
 
 impl Plan {
     pub fn new(network: &Network, machine: Machine, tuning: Tuning) -> Self {
-        let without_aliases = network.pruned([]).rebuild(|new, _, node| match node.op {
-            Op::Alias => Some(node.inputs[0]),
-            _ => Some(new.add(node)),
-        });
-        let (network, layouts) = with_layouts(&without_aliases, machine.lanes);
+        let (network, layouts) = with_layouts(&simplified(network, machine), machine.lanes);
         let signal = |(id, layout)| Signal {
             layout,
             binary: is_binary(&network, id),
             fused: false,
             phase: 0,
             part: 0,
+            is_observed: false,
             users: Vec::new(),
             outputs: Vec::new(),
             carries: Vec::new(),
@@ -86,7 +86,7 @@ impl Plan {
         for id in network.ids() {
             match network[id].op {
                 Op::Previous { source, .. } => signals[source.0].carries.push(id),
-                Op::State(_) => {}
+                Op::State(_) => signals[network[id].inputs[0].0].is_observed = true,
                 _ => network[id].inputs.iter().for_each(|input| signals[input.0].users.push(id)),
             }
         }
@@ -218,13 +218,8 @@ impl Plan {
     fn can_fuse(&self, id: NodeId) -> bool {
         let is_stored = matches!(
             self.network[id].op,
-            Op::Input
-                | Op::Constant(_)
-                | Op::Previous { .. }
-                | Op::Neuron(_)
-                | Op::State(_)
-                | Op::Delay { .. }
-        );
+            Op::Input | Op::Constant(_) | Op::Previous { .. } | Op::State(_) | Op::Delay { .. }
+        ) || self[id].is_observed;
         // Without vectors, a panel's worth of unrolled neurons would only spill and fill the flash.
         let is_apart = self.machine.lanes == 1 && matches!(self.network[id].op, Op::Linear(_));
         !is_stored
@@ -239,65 +234,6 @@ impl Plan {
             && outputs.is_empty()
             && carries.is_empty()
     }
-}
-
-/// Gives each node a layout, and adds an `Alias` wherever a value is needed in another.
-///
-/// A dense synapse that is wanted as an output or by several users gets one too. That leaves every
-/// dense synapse with one elementwise user, so that a batch may compute it apart.
-fn with_layouts(network: &Network, lanes: usize) -> (Network, Vec<Layout>) {
-    let plain = |id: NodeId| Layout::plain(network[id].shaped.count(), lanes);
-    let mut wanted: Vec<_> = network.ids().map(plain).collect();
-    // The second round carries the layouts of later nodes back along recurrent edges.
-    for id in network.ids().chain(network.ids()) {
-        wanted[id.0] = match &network[id].op {
-            Op::Conv(_, window) | Op::Pool { window, .. } => Layout::channels_last(window, lanes),
-            Op::Linear(_) => plain(id),
-            _ => network[id]
-                .sources()
-                .map(|source| wanted[source.0])
-                .find(|layout| layout.image.is_some())
-                .unwrap_or(plain(id)),
-        };
-    }
-
-    let mut layouts = Vec::new();
-    let alias = |new: &mut Network, layouts: &mut Vec<Layout>, id: NodeId, layout| {
-        layouts.push(layout);
-        new.add(Node::new(Op::Alias, &[id], new[id].shaped.clone()))
-    };
-    let mut new = network.rebuild(|new, id, mut node| {
-        if !matches!(node.op, Op::Linear(_) | Op::Conv(..) | Op::Pool { .. }) {
-            for input in &mut node.inputs {
-                if layouts[input.0] != wanted[id.0] {
-                    *input = alias(new, &mut layouts, *input, wanted[id.0]);
-                }
-            }
-        }
-        let is_linear = matches!(node.op, Op::Linear(_));
-        layouts.push(wanted[id.0]);
-        let added = new.add(node);
-        Some(if is_linear { alias(new, &mut layouts, added, wanted[id.0]) } else { added })
-    });
-    for id in new.ids() {
-        let Op::Previous { source, .. } = new[id].op else { continue };
-        // A state is read in its own stage, so it may be written in any later one.
-        if source <= id || layouts[source.0] != layouts[id.0] {
-            let layout = layouts[id.0];
-            let copy = alias(&mut new, &mut layouts, source, layout);
-            if let Op::Previous { source, .. } = &mut new[id].op {
-                *source = copy;
-            }
-        }
-    }
-    for index in 0..new.outputs.len() {
-        let source = new.outputs[index].source;
-        if layouts[source.0].image.is_some() {
-            let layout = Layout::plain(layouts[source.0].count, lanes);
-            new.outputs[index].source = alias(&mut new, &mut layouts, source, layout);
-        }
-    }
-    (new, layouts)
 }
 
 fn is_binary(network: &Network, mut id: NodeId) -> bool {
