@@ -9,6 +9,8 @@
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -148,6 +150,16 @@ bool mlirBridgeEmitObject(MlirOperation module, MlirBridgeTarget *target,
       options, positionIndependent ? llvm::Reloc::PIC_ : llvm::Reloc::Static,
       /*jit=*/false);
   llvm::LLVMContext context;
+  // By default LLVM would print an error and end the process.
+  std::string errors;
+  context.setDiagnosticHandlerCallBack(
+      [](const llvm::DiagnosticInfo *info, void *errors) {
+        llvm::raw_string_ostream stream(*static_cast<std::string *>(errors));
+        llvm::DiagnosticPrinterRawOStream printer(stream);
+        if (info->getSeverity() == llvm::DS_Error)
+          info->print(printer);
+      },
+      &errors);
   auto ir = mlir::translateModuleToLLVMIR(unwrap(module), context);
   if (!ir)
     return finish(false, "could not translate to LLVM IR");
@@ -166,5 +178,5 @@ bool mlirBridgeEmitObject(MlirOperation module, MlirBridgeTarget *target,
                                    llvm::CodeGenFileType::ObjectFile))
     return finish(false, "LLVM writes no object files for this target");
   passes.run(*ir);
-  return finish(true, object);
+  return errors.empty() ? finish(true, object) : finish(false, errors);
 }

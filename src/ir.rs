@@ -9,6 +9,11 @@ use melior::ir::{
 use melior::{Context, StringRef};
 use std::iter::successors;
 
+const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
+
+/// MLIR's parser recurses at each bracket, and would overflow the stack.
+const DEEPEST: usize = 256;
+
 /// A value's identity, as a key for maps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ValueId(usize);
@@ -21,6 +26,11 @@ impl From<Value<'_, '_>> for ValueId {
 
 /// Parses and verifies a module, from text or bytecode. Errors start with `name`, line and column.
 pub fn parse<'c>(context: &'c Context, source: &[u8], name: &str) -> Result<Module<'c>, Error> {
+    if let Some(line) = too_deep(source).filter(|_| !source.starts_with(BYTECODE_MAGIC)) {
+        return Err(Error::Diagnostics(format!(
+            "{name}:{line}: brackets are nested more than {DEEPEST} deep, the limit"
+        )));
+    }
     // MLIR's lexer relies on a NUL past the end.
     let terminated = [source, &[0]].concat();
     let source = mlir_sys::MlirStringRef { data: terminated.as_ptr().cast(), length: source.len() };
@@ -36,6 +46,36 @@ pub fn parse<'c>(context: &'c Context, source: &[u8], name: &str) -> Result<Modu
         }
     })?;
     Ok(Module::from_operation(op).expect("the parser wraps all in a module"))
+}
+
+/// The first line with more than [`DEEPEST`] open brackets.
+fn too_deep(source: &[u8]) -> Option<usize> {
+    let mut open = Vec::new();
+    for (line, text) in (1..).zip(source.split(|&byte| byte == b'\n')) {
+        let (mut in_string, mut last) = (false, 0);
+        for &byte in text {
+            match (last, byte) {
+                (b'\\', _) if in_string => {
+                    last = 0;
+                    continue;
+                }
+                (_, b'"') => in_string = !in_string,
+                _ if in_string => {}
+                (b'/', b'/') => break,
+                (b'-', b'>') => {}
+                (_, b'(' | b'[' | b'{' | b'<') => open.push(byte),
+                (_, b'>') => _ = open.pop_if(|&mut bracket| bracket == b'<'),
+                // A `<` that is still open here was a comparison.
+                (_, b')' | b']' | b'}') => while open.pop() == Some(b'<') {},
+                _ => {}
+            }
+            if open.len() > DEEPEST {
+                return Some(line);
+            }
+            last = byte;
+        }
+    }
+    None
 }
 
 /// Verifies a module.

@@ -21,6 +21,7 @@ impl Target {
     /// A target triple, as LLVM or Rust names it, and a CPU. Without a triple it is the host's
     /// architecture; without a CPU too, the host's CPU.
     pub fn new(triple: Option<&str>, cpu: Option<&str>) -> Result<Self, Error> {
+        let cpu = cpu.filter(|&cpu| cpu != "native" || triple.is_some());
         let (llvm_triple, features) = split_extensions(triple.unwrap_or_default());
         let parts = [&*llvm_triple, cpu.unwrap_or(default_cpu(&llvm_triple)), &features];
         let [raw_triple, raw_cpu, raw_features] = parts.map(|part| StringRef::new(part).to_raw());
@@ -40,12 +41,21 @@ impl Target {
             shim::mlirBridgeTargetFeatures(raw.as_ptr(), callback, data);
         });
         let features = features.iter().map(|name| String::from_utf8_lossy(name).into()).collect();
-        let is_system = |part: &str| !["none", "unknown", "elf", "eabi", "eabihf"].contains(&part);
-        Ok(Self {
-            raw,
-            features,
-            is_hosted: triple.is_none() || llvm_triple.split('-').skip(1).any(is_system),
-        })
+        let mut parts = llvm_triple.split('-').skip(1);
+        let is_bare = parts.clone().any(|part| part == "none")
+            || parts.all(|part| ["unknown", "elf", "eabi", "eabihf"].contains(&part));
+        let target = Self { raw, features, is_hosted: triple.is_none() || !is_bare };
+
+        // LLVM would end the process over this.
+        let architecture = triple.unwrap_or(std::env::consts::ARCH);
+        let must_match = architecture.starts_with("riscv") || architecture.starts_with("x86_64");
+        match cpu.filter(|_| must_match && !target.has(&format!("{}bit", target.pointer_bits()))) {
+            Some(cpu) => Err(Error::Codegen(format!(
+                "'{cpu}' is not a {}-bit CPU, as {architecture} needs",
+                target.pointer_bits()
+            ))),
+            None => Ok(target),
+        }
     }
 
     /// The width of a pointer.

@@ -60,6 +60,35 @@ fn parse_errors_have_the_name_line_and_column() {
 }
 
 #[test]
+fn deep_nesting_is_refused_but_brackets_in_text_do_not_count() {
+    let context = context();
+    for opening in ["module {", "func.func private @f() attributes {a = [", "!t = tuple<() -> "] {
+        let error = parse(&context, opening.repeat(100_000).as_bytes(), "deep").err().unwrap();
+        assert_eq!(error.to_string(), "deep:1: brackets are nested more than 256 deep, the limit");
+    }
+    let text = "(".repeat(300);
+    parse(
+        &context,
+        format!("// {text}\nmodule attributes {{a.b = \"\\\"{text}\"}} {{}}").as_bytes(),
+        "",
+    )
+    .unwrap();
+}
+
+#[test]
+fn targets_are_read_as_rust_and_llvm_name_them() {
+    let target = Target::new(Some("riscv32imac-unknown-none-elf"), None).unwrap();
+    assert!(target.has("m") && !target.has("f") && !target.is_hosted());
+    assert!(!Target::new(Some("xtensa-esp32-none-elf"), None).unwrap().is_hosted());
+    assert!(Target::new(Some("riscv64-linux-gnu"), None).unwrap().has("d"));
+    for (triple, cpu) in [("riscv32-unknown-elf", "sifive-u74"), ("x86_64-linux-gnu", "pentium4")] {
+        assert!(
+            Target::new(Some(triple), Some(cpu)).err().unwrap().to_string().contains("-bit CPU")
+        );
+    }
+}
+
+#[test]
 fn erasing_an_op_that_is_in_use_is_an_error() {
     let context = context();
     let source = b"func.func @f() -> i32 { %0 = arith.constant 1 : i32 \n return %0 : i32 }";

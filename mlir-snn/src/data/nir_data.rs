@@ -55,19 +55,12 @@ fn observables(file: &File) -> Result<Vec<(String, Group)>, hdf5_pure::Error> {
     Ok(found)
 }
 
-fn region(ranges: &[Range<usize>]) -> (Vec<u64>, Vec<u64>) {
-    ranges.iter().map(|range| (range.start as u64, range.len() as u64)).unzip()
-}
-
 fn gridded(data: Dataset) -> Result<Array, String> {
     let (shape, count) = hdf5::shape(&data).map_err(damaged)?;
     if shape.len() < 3 || count == usize::MAX {
         return Err(format!("its data is shaped {shape:?}, not [samples, steps, neurons]"));
     }
-    let read = move |ranges: &[Range<usize>]| {
-        let (start, count) = region(ranges);
-        data.read_f32_region(&start, &count).map_err(damaged)
-    };
+    let read = move |ranges: &[Range<usize>]| hdf5::read_f32(&data, ranges).map_err(damaged);
     Ok(Array { shape, kind: Kind::Gridded, read: Box::new(read) })
 }
 

@@ -34,7 +34,7 @@ pub fn open(mut file: Box<dyn Seekable>) -> Result<Array, String> {
 
     let is_fortran = header.order() == Order::Fortran;
     let stored_shape = reversed_if(is_fortran, &shape);
-    let read = move |ranges: &[Range<usize>]| {
+    let mut read = move |ranges: &[Range<usize>]| {
         let ranges = reversed_if(is_fortran, ranges);
         let lengths: Vec<_> = ranges.iter().map(Range::len).collect();
         let mut values = Vec::with_capacity(lengths.iter().product());
@@ -52,11 +52,12 @@ pub fn open(mut file: Box<dyn Seekable>) -> Result<Array, String> {
         if is_fortran {
             let stored =
                 ndarray::ArrayD::from_shape_vec(lengths, values).map_err(io::Error::other)?;
-            values = stored.t().iter().copied().collect();
+            let mut turned = ndarray::ArrayD::zeros(stored.t().raw_dim());
+            turned.assign(&stored.t());
+            (values, _) = turned.into_raw_vec_and_offset();
         }
         Ok::<_, io::Error>(values)
     };
-    let mut read = read;
     Ok(Array {
         shape,
         kind: Kind::Tensor,

@@ -137,17 +137,16 @@ fn exactly<T>(count: usize, values: Result<Vec<T>, hdf5_pure::Error>) -> Result<
 }
 
 fn read_whole(dataset: &Dataset, shape: &[usize]) -> Result<Vec<f64>, String> {
-    exactly(shape.iter().product(), dataset.read_f64())
+    exactly(shape.iter().product(), hdf5::read_f64(dataset))
 }
 
 /// Reads `f32`s on all cores, a few rows at a time, so that the only large buffer is the result.
 fn read_in_bands(file: &File, dataset: &Dataset, shape: &[usize]) -> Result<AlignedBytes, String> {
     let count: usize = shape.iter().product();
     if count <= BAND_ELEMENTS {
-        return Ok(AlignedBytes::copy_of(bytemuck::cast_slice(&exactly(
-            count,
-            dataset.read_f32(),
-        )?)));
+        let values: Vec<_> =
+            read_whole(dataset, shape)?.into_iter().map(|value| value as f32).collect();
+        return Ok(AlignedBytes::copy_of(bytemuck::cast_slice(&values)));
     }
     let mut bytes = AlignedBytes::zeroed(4 * count);
     if let Some(address) = hdf5::address_of_native_floats(dataset, count) {
@@ -170,7 +169,9 @@ fn read_in_bands(file: &File, dataset: &Dataset, shape: &[usize]) -> Result<Alig
         .par_chunks_mut(rows * row)
         .enumerate()
         .try_for_each(|(index, band)| {
-            let values = dataset.read_f32_rows((index * rows) as u64, (band.len() / row) as u64);
+            let mut ranges: Vec<_> = shape.iter().map(|&size| 0..size).collect();
+            ranges[0] = index * rows..index * rows + band.len() / row;
+            let values = hdf5::read_f32(dataset, &ranges);
             exactly(band.len(), values).map(|values| band.copy_from_slice(&values))
         })?;
     Ok(bytes)

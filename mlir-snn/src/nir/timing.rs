@@ -73,6 +73,7 @@ fn ask_for_framework(layers: &[Layer]) -> String {
 }
 
 pub fn likely_framework(layers: &[Layer]) -> Option<Framework> {
+    neurons(layers).next()?;
     let any_name = |test: fn(&str) -> bool| layers.iter().any(|layer| test(&layer.name));
     let taus = || {
         neurons(layers).filter_map(|fields| fields.leak.as_ref()).flat_map(|(tau, _)| &tau.values)

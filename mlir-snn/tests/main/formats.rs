@@ -41,6 +41,20 @@ fn compressed_models() {
 }
 
 #[test]
+fn weights_that_are_read_in_bands() {
+    for model in ["tall_plain", "tall_half"] {
+        let row = Scratch::new()
+            .snn_with_input(&format!("run @edge/{model}.nir -"), b"1,0,1,1")
+            .succeeded()
+            .stdout;
+        assert!(
+            row.trim() == itertools::join((0..5000).map(|output| output % 7 * 13), ","),
+            "{model}"
+        );
+    }
+}
+
+#[test]
 fn the_output_has_the_inputs_leading_axes() {
     let scratch = Scratch::new();
     let shapes: [(&[u64], &[u64]); 5] = [

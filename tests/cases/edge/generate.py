@@ -46,6 +46,10 @@ def write_models():
     digits = between({"type": "Linear", "weight": np.tile([1.0, 2, 4, 8], (64, 1))})
     write("lzf", digits, compression="lzf", shuffle=True)
     write("gzip", digits, compression="gzip", fletcher32=True)
+    # Too many weights to be read at once, in each form that has a reader of its own.
+    tall = np.arange(5000)[:, None] % 7 * [1, 2, 4, 8]
+    write("tall_plain", between({"type": "Linear", "weight": tall.astype("f4")}))
+    write("tall_half", between({"type": "Affine", "weight": tall.astype(">f2"), "bias": np.float16(0)}), compression=4)
     write("identity", graph({"in": port("Input", 4), "out": port("Output", 4)}))
     write("square", graph({"in": port("Input", 1, 2, 2), "out": port("Output", 1, 2, 2)}))
 

@@ -87,7 +87,9 @@ fn link(object: &[u8]) -> Result<Vec<u8>> {
             Command::new(&compiler).arg("-shared").arg(input).arg("-o").arg(&output).output()?;
         match linker.status.success() {
             true => std::fs::read(output),
-            false => Err(std::io::Error::other(String::from_utf8_lossy(&linker.stderr).trim())),
+            false => Err(std::io::Error::other(
+                String::from_utf8_lossy(&linker.stderr).lines().next().unwrap_or("it failed"),
+            )),
         }
     };
     attempt().map_err(|error| {
