@@ -70,7 +70,7 @@ pub fn round(synapse: &Synapse, per_weight: f64, per_bias: f64) -> Result<Rounde
 
     let mut rounded = vec![0i8; weights.len()];
     let trials = SEARCH_BUDGET / weights.len();
-    let row = |((row, rounded), (needed, bias)): ((&[f32], &mut [i8]), (&f64, &f64))| {
+    let row = |(row, rounded, needed, bias): (&[f32], &mut [i8], &f64, &f64)| {
         let (per_weight, bias) = (per_weight / shift.exp2(), bias / shift.exp2());
         let factor = best_factor(
             row,
@@ -96,12 +96,8 @@ pub fn round(synapse: &Synapse, per_weight: f64, per_bias: f64) -> Result<Rounde
             squares: squares.sum(),
         }
     };
-    let results: Vec<_> = weights
-        .par_chunks(length)
-        .zip(rounded.par_chunks_mut(length))
-        .zip(needed.par_iter().zip(&biases))
-        .map(row)
-        .collect();
+    let each = (weights.par_chunks(length), rounded.par_chunks_mut(length), &needed, &biases);
+    let results: Vec<_> = each.into_par_iter().map(row).collect();
     let total = |measure: fn(&Row) -> f64| results.iter().map(measure).sum::<f64>();
     let has_bias = results.iter().any(|row| row.bias != 0.0);
     Ok(Rounded {
