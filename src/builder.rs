@@ -36,11 +36,6 @@ impl<'c: 'a, 'a> Builder<'c, 'a> {
         Self { block, before: Some(op), location: op.location() }
     }
 
-    /// The same insertion point with another location.
-    pub fn located(self, location: Location<'c>) -> Self {
-        Self { location, ..self }
-    }
-
     /// The context of all that it builds.
     pub fn context(self) -> &'c Context {
         context_of(self.location)

@@ -7,7 +7,7 @@ use melior::ir::{
 };
 use mlir_bridge::dialect::{arith, linalg, memref};
 use mlir_bridge::ods::Codec;
-use mlir_bridge::{Builder, Constant, Element, Shaped, View, operations};
+use mlir_bridge::{Builder, Constant, Shaped, View, operations};
 
 /// Reads a memref type that has a static shape and the default layout and memory space.
 pub fn buffer_type(r#type: Type) -> Option<Shaped> {
@@ -128,7 +128,7 @@ pub fn sum_terms<'c: 'a, 'a>(op: linalg::GenericOp<'c, 'a>) -> Option<Vec<Value<
         if let Some(end) = linalg::YieldOp::cast(inner) {
             return (end.values().first().copied() == total).then_some(terms);
         }
-        let is_addition = match Element::is_float(result.element) {
+        let is_addition = match result.element.is_float() {
             true => arith::AddFOp::cast(inner).is_some(),
             false => arith::AddIOp::cast(inner).is_some(),
         };

@@ -6,6 +6,7 @@
 pub mod random;
 mod read;
 mod record;
+mod units;
 mod write;
 
 pub use record::{Observable, Probe};
@@ -13,7 +14,7 @@ pub use record::{Observable, Probe};
 use crate::dialect::{Dynamics, Window};
 use crate::limits;
 use enum_map::EnumMap;
-use mlir_bridge::{Constant, Element, Shaped};
+use mlir_bridge::{Constant, Shaped};
 use std::ops::{Index, IndexMut};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -149,10 +150,6 @@ impl Neurons {
         Self { dynamics, initial: EnumMap::default(), units: EnumMap::default() }
     }
 
-    fn unit(&self, kind: StateKind) -> f64 {
-        self.units[kind].unwrap_or(fraction(self.dynamics.d_scale))
-    }
-
     pub fn states(&self) -> &'static [StateKind] {
         &[StateKind::Current, StateKind::Voltage][usize::from(!self.dynamics.has_current)..]
     }
@@ -197,15 +194,15 @@ impl Network {
 
     /// Builds a network node by node. `convert` gets each node with its inputs already renumbered,
     /// adds what it likes, and returns the node that stands for it.
-    pub fn try_rebuild<E>(
+    pub fn rebuild(
         &self,
-        mut convert: impl FnMut(&mut Self, NodeId, Node) -> Result<Option<NodeId>, E>,
-    ) -> Result<Self, E> {
+        mut convert: impl FnMut(&mut Self, NodeId, Node) -> Option<NodeId>,
+    ) -> Self {
         let mut rebuilt = Self { dt: self.dt, rule: self.rule.clone(), ..Self::default() };
         let mut new_ids: Vec<Option<NodeId>> = Vec::new();
         for id in self.ids() {
             let inputs = self[id].inputs.iter().filter_map(|input| new_ids[input.0]).collect();
-            new_ids.push(convert(&mut rebuilt, id, Node { inputs, ..self[id].clone() })?);
+            new_ids.push(convert(&mut rebuilt, id, Node { inputs, ..self[id].clone() }));
         }
         let new_id = |id: NodeId| new_ids[id.0].expect("a node that is in use was kept");
         for node in &mut rebuilt.nodes {
@@ -215,16 +212,6 @@ impl Network {
         }
         let output = |output: &Output| Output { source: new_id(output.source), ..output.clone() };
         rebuilt.outputs = self.outputs.iter().map(output).collect();
-        Ok(rebuilt)
-    }
-
-    /// As [`Self::try_rebuild`], for a conversion that cannot fail.
-    pub fn rebuild(
-        &self,
-        mut convert: impl FnMut(&mut Self, NodeId, Node) -> Option<NodeId>,
-    ) -> Self {
-        let Ok(rebuilt) = self
-            .try_rebuild(|new, id, node| Ok::<_, std::convert::Infallible>(convert(new, id, node)));
         rebuilt
     }
 
@@ -239,32 +226,6 @@ impl Network {
             }
         }
         self.rebuild(|new, id, node| live[id.0].then(|| new.add(node)))
-    }
-
-    /// The real value of 1 in each node's elements.
-    pub fn units(&self) -> Vec<f64> {
-        let mut units = Vec::new();
-        for node in &self.nodes {
-            units.push(node.unit.unwrap_or(self.implied_unit(node, &units)));
-        }
-        units
-    }
-
-    /// The unit that follows from the node's op and from the units of the nodes before it.
-    pub fn implied_unit(&self, node: &Node, units: &[f64]) -> f64 {
-        let input = node.inputs.first().map_or(1.0, |input| units[input.0]);
-        match (&node.op, node.inputs.first().map(|&input| &self[input].op)) {
-            _ if node.shaped.element.is_float() => 1.0,
-            (Op::Linear(synapse) | Op::Conv(synapse, _), _) => input * fraction(synapse.w_scale),
-            (Op::Rescale(rescale), _) => fraction(Some(rescale.d_scale)),
-            (Op::Convert { unit }, _) => unit.unwrap_or(input),
-            (Op::Neuron(neurons), _) if neurons.dynamics.firing.is_none() => {
-                neurons.unit(StateKind::Voltage)
-            }
-            (Op::Neuron(_) | Op::Threshold(_), _) => 1.0,
-            (Op::State(kind), Some(Op::Neuron(neurons))) => neurons.unit(*kind),
-            _ => input,
-        }
     }
 
     /// This network and another beside it, which takes the same inputs. Its outputs come last.
@@ -290,32 +251,6 @@ impl Network {
                 .map(|output| Output { source: ids[output.source.0], ..output.clone() }),
         );
         both
-    }
-
-    /// The same network with f32 inputs and outputs, in real units.
-    pub fn with_real_ports(&self) -> Self {
-        let convert = |network: &mut Self, source: NodeId, element, unit| {
-            let shaped = Shaped::new(element, &network[source].shaped.shape);
-            network.add(Node::new(Op::Convert { unit: Some(unit) }, &[source], shaped))
-        };
-        let units = self.units();
-        let mut network = self.rebuild(|new, id, mut node| {
-            let element = node.shaped.element;
-            if !matches!(node.op, Op::Input) || element == Element::F32 {
-                return Some(new.add(node));
-            }
-            (node.shaped.element, node.unit) = (Element::F32, None);
-            let port = new.add(node);
-            Some(convert(new, port, element, units[id.0]))
-        });
-        for (index, original) in self.outputs.iter().enumerate() {
-            let source = network.outputs[index].source;
-            if network[source].shaped.element != Element::F32 {
-                network.outputs[index].source =
-                    convert(&mut network, source, Element::F32, units[original.source.0]);
-            }
-        }
-        network
     }
 
     /// Refuses a network that is beyond the [`limits`].
@@ -353,9 +288,4 @@ impl Network {
         }
         Ok(())
     }
-}
-
-/// The value of the last of this many fractional bits.
-fn fraction(bits: Option<i64>) -> f64 {
-    (-(bits.unwrap_or(0) as f64)).exp2()
 }

@@ -6,6 +6,7 @@ use super::neurons::NeuronFields;
 use crate::dialect::Sliding;
 use crate::limits;
 use crate::network::Synapse;
+use mlir_bridge::{Constant, Shaped};
 
 pub enum Definition {
     Input(Vec<usize>),
@@ -98,10 +99,7 @@ fn synapse(fields: &mut Fields, rank: usize) -> Result<Synapse, String> {
             ));
         }
         bias => bias.map(|bias| {
-            mlir_bridge::Constant::from_numbers(
-                mlir_bridge::Shaped::new(bias.element(), &[outputs]),
-                bias.numbers().cycle(),
-            )
+            Constant::from_numbers(Shaped::new(bias.element(), &[outputs]), bias.numbers().cycle())
         }),
     };
     Ok(Synapse { weights, bias, w_scale: None })

@@ -20,7 +20,7 @@ const L2_BLOCK_BYTES: usize = 512 << 10;
 const EVENTS_FOR_L1_BLOCKS: usize = 5;
 
 /// From this share of events, in percent, multiplying by the zeros too is quicker.
-const DENSE_FROM_PERCENT: usize = 60;
+const DENSE_FROM_PERCENT: usize = 55;
 
 /// The frames that the matrix product works on at once.
 const PRODUCT_FRAMES: usize = 6;

@@ -1,7 +1,7 @@
 //! Lists a signal's events, without branches, and walks such a list.
 
 use super::emitter::{Emitter, Frame, Place, Tile, broadcast};
-use crate::lower::arithmetic::Arithmetic;
+use crate::lower::arithmetic::{Arithmetic, element_of};
 use crate::network::NodeId;
 use melior::ir::r#type::IntegerType;
 use melior::ir::{Type, TypeLike, Value, ValueLike};
@@ -180,7 +180,7 @@ impl<'c: 'a, 'a> Event<'c, 'a> {
         sum: Value<'c, 'a>,
         weights: Value<'c, 'a>,
     ) -> Value<'c, 'a> {
-        let element = crate::lower::arithmetic::element_of(sum);
+        let element = element_of(sum);
         let weights = b.cast(weights, element);
         match self.value {
             None => b.add(sum, weights),

@@ -4,7 +4,7 @@ use super::emitter::{Emitter, Frame, Place, Tile, symbol, vector_type};
 use super::layout::Layout;
 use super::machine::{CACHE_LINE, Cache};
 use crate::lower::arithmetic::{Arithmetic, element_of};
-use crate::network::{NodeId, Op, Synapse};
+use crate::network::{NodeId, Synapse};
 use bytemuck::Pod;
 use melior::ir::{Value, ValueLike};
 use mlir_bridge::{AlignedBytes, Builder, Constant, Element, Shaped};
@@ -93,10 +93,7 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
     }
 
     pub fn synapse(&self, id: NodeId) -> &Synapse {
-        let Op::Linear(synapse) = &self.plan.network[id].op else {
-            unreachable!("the node is a dense synapse")
-        };
-        synapse
+        self.plan.network[id].op.synapse().expect("the node is a dense synapse")
     }
 }
 
