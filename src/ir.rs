@@ -26,7 +26,9 @@ impl From<Value<'_, '_>> for ValueId {
 
 /// Parses and verifies a module, from text or bytecode. Errors start with `name`, line and column.
 pub fn parse<'c>(context: &'c Context, source: &[u8], name: &str) -> Result<Module<'c>, Error> {
-    if let Some(line) = too_deep(source).filter(|_| !source.starts_with(BYTECODE_MAGIC)) {
+    if !source.starts_with(BYTECODE_MAGIC)
+        && let Some(line) = too_deep(source)
+    {
         return Err(Error::Diagnostics(format!(
             "{name}:{line}: brackets are nested more than {DEEPEST} deep, the limit"
         )));

@@ -90,7 +90,7 @@ pub fn identify(
                     "the network has several outputs; name the recorded one with --record".into(),
                 ));
             };
-            let read = ReadOptions { dt: read.dt.or(program.dt()), ..*read };
+            let read = read.or_step(program.dt());
             let reusable = |(dt, found): &(Option<f64>, Result<Recording>)| {
                 *dt == read.dt || found.as_ref().is_ok_and(|found| !found.is_binned)
             };
@@ -216,12 +216,7 @@ impl Recording {
             for (index, (found, expected)) in
                 pairs.filter(|(_, (found, expected))| !is_close(*found, *expected))
             {
-                let (frame, steps) = (index / size, block.steps.len());
-                let first = [
-                    block.samples.start + frame / steps,
-                    block.steps.start + frame % steps,
-                    index % size,
-                ];
+                let first = block.position(index, size);
                 let total = extent.samples * extent.steps * size;
                 difference
                     .get_or_insert(Difference { count: 0, total, first, found, expected })

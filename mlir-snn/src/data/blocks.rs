@@ -56,6 +56,12 @@ impl Display for Extent {
 }
 
 impl Block {
+    /// The sample, step and element of one of its values, in frames of this size.
+    pub(crate) fn position(&self, index: usize, size: usize) -> [usize; 3] {
+        let (frame, steps) = (index / size, self.steps.len());
+        [self.samples.start + frame / steps, self.steps.start + frame % steps, index % size]
+    }
+
     /// The number of frames.
     pub fn frames(&self) -> usize {
         self.samples.len() * self.steps.len()

@@ -18,6 +18,13 @@ pub struct ReadOptions {
     pub dt: Option<f64>,
 }
 
+impl ReadOptions {
+    /// These options, binning events by the network's step unless they have one of their own.
+    pub fn or_step(self, dt: Option<f64>) -> Self {
+        Self { dt: self.dt.or(dt), ..self }
+    }
+}
+
 /// The frames of one port, in a file.
 pub struct Frames {
     path: PathBuf,
@@ -74,9 +81,7 @@ impl Frames {
         let Some(index) = values.iter().position(|&value| !is_good(value)) else {
             return Ok(values);
         };
-        let (frame, steps) = (index / size, block.steps.len());
-        let (sample, step) =
-            (block.samples.start + frame / steps, block.steps.start + frame % steps);
+        let [sample, step, element] = block.position(index, size);
         let wanted = grid.filter(|_| values[index].is_finite()).map_or("a finite 32-bit float".into(), |grid| {
             let (kind, range) = (if grid.is_whole { "a whole number" } else { "a number" }, &grid.range);
             format!(
@@ -88,8 +93,7 @@ impl Frames {
         Err(Error::file(
             &self.path,
             format!(
-                "sample {sample}, step {step}, element {} is {}, not {wanted}",
-                index % size,
+                "sample {sample}, step {step}, element {element} is {}, not {wanted}",
                 values[index]
             ),
         ))

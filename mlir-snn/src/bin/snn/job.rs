@@ -92,7 +92,7 @@ impl Job {
             .and_then(|model| model.compile(&options))
             .map_err(blame(&arguments.model))?;
         let compile_time = start.elapsed();
-        let read = ReadOptions { dt: arguments.read.dt.or(program.dt()), ..arguments.read };
+        let read = arguments.read.or_step(program.dt());
         let mut inputs = Inputs::open(program.inputs(), &arguments.inputs, &read)?;
         if is_folder && arguments.output.is_none() {
             let folder = default_output.with_file_name("");

@@ -32,7 +32,7 @@ impl Options {
         let model = Model::load(path, &self.import)?;
         let mut ranges = Vec::from_iter(self.input_range.map(InputRange::Real));
         if !self.calibrate.is_empty() {
-            let read = ReadOptions { dt: read.dt.or(model.dt()), ..read };
+            let read = read.or_step(model.dt());
             ranges = Inputs::open(&model.inputs(), &self.calibrate, &read)?.calibrate()?;
         }
         Ok((model, self.quantize.then_some(ranges)))

@@ -1,7 +1,7 @@
 //! Decides each signal's layout, which nodes fuse into one stage, and the order of the stages.
 
 use super::layout::Layout;
-use super::prepare::{simplified, with_layouts};
+use super::prepare::{simplified, takes_events, with_layouts};
 use super::{Machine, Tuning};
 use crate::dialect::Fire;
 use crate::network::{Network, Node, NodeId, Op};
@@ -100,7 +100,7 @@ impl Plan {
 
     /// Whether the node works from its input's events.
     pub fn is_synapse(&self, id: NodeId) -> bool {
-        matches!(self.network[id].op, Op::Linear(_) | Op::Conv(..) | Op::Pool { .. })
+        takes_events(&self.network[id].op)
     }
 
     /// The vectors in each panel of a dense synapse. The last panel may have fewer.
@@ -210,9 +210,7 @@ impl Plan {
             Tuning::Stream if self.has_narrow_sums(id) => NARROW_FROM_BYTES,
             Tuning::Stream => return false,
         };
-        synapse.weights.bytes().len() > least
-            && group_of[inputs[0].0] != group_of[id.0]
-            && self.has_one_elementwise_user(id)
+        synapse.weights.bytes().len() > least && group_of[inputs[0].0] != group_of[id.0]
     }
 
     fn can_fuse(&self, id: NodeId) -> bool {

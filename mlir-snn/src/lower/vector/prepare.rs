@@ -5,6 +5,11 @@ use super::layout::Layout;
 use crate::network::{Narrowing, Network, Node, NodeId, Op, Rescale};
 use mlir_bridge::{Constant, Element, Shaped};
 
+/// Whether the op works from its input's events, and so takes that input in any layout.
+pub fn takes_events(op: &Op) -> bool {
+    matches!(op, Op::Linear(_) | Op::Conv(..) | Op::Pool { .. })
+}
+
 /// Drops views, and folds each shift into the factors that follow it.
 pub fn simplified(network: &Network, machine: Machine) -> Network {
     let simplified = network.rebuild(|new, _, mut node| {
@@ -35,8 +40,8 @@ pub fn simplified(network: &Network, machine: Machine) -> Network {
 
 /// Gives each node a layout, and adds an `Alias` wherever a value is needed in another.
 ///
-/// A dense synapse that is wanted as an output or by several users gets one too. That leaves every
-/// dense synapse with one elementwise user, so that a batch may compute it apart.
+/// Every dense synapse gets one too. That leaves it one elementwise user, whatever else needs its
+/// value, so that it can always be computed apart.
 pub fn with_layouts(network: &Network, lanes: usize) -> (Network, Vec<Layout>) {
     let plain = |id: NodeId| Layout::plain(network[id].shaped.count(), lanes);
     let mut wanted: Vec<_> = network.ids().map(plain).collect();
@@ -59,7 +64,7 @@ pub fn with_layouts(network: &Network, lanes: usize) -> (Network, Vec<Layout>) {
         new.add(Node::new(Op::Alias, &[id], new[id].shaped.clone()))
     };
     let mut new = network.rebuild(|new, id, mut node| {
-        if !matches!(node.op, Op::Linear(_) | Op::Conv(..) | Op::Pool { .. }) {
+        if !takes_events(&node.op) {
             for input in &mut node.inputs {
                 if layouts[input.0] != wanted[id.0] {
                     *input = alias(new, &mut layouts, *input, wanted[id.0]);
