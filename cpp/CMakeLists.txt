@@ -8,7 +8,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 find_package(MLIR REQUIRED CONFIG)
 
 set(TD_DIR "${PROJECT_SOURCE_DIR}/../td")
-add_library(MlirBridge STATIC Codegen.cpp Driver.cpp IR.cpp Pass.cpp)
+add_library(MlirBridge STATIC Codegen.cpp Driver.cpp IR.cpp Pass.cpp Source.cpp)
 target_include_directories(MlirBridge SYSTEM PRIVATE
   ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${PROJECT_BINARY_DIR})
 if(NOT LLVM_ENABLE_RTTI)

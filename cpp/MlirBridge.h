@@ -3,6 +3,7 @@
 #ifndef MLIR_BRIDGE_H
 #define MLIR_BRIDGE_H
 
+#include "Source.h"
 #include "mlir-c/ExecutionEngine.h"
 #include "mlir-c/IR.h"
 

@@ -2,10 +2,7 @@
 
 #![allow(non_snake_case)]
 
-use mlir_sys::{
-    MlirAttribute, MlirContext, MlirDialectRegistry, MlirExecutionEngine, MlirOperation,
-    MlirStringCallback, MlirStringRef,
-};
+use mlir_sys::*;
 use std::ffi::c_void;
 
 include!(concat!(env!("OUT_DIR"), "/shim.rs"));

@@ -47,6 +47,12 @@ impl From<mlir_bridge::OpError<'_>> for Error {
     }
 }
 
+impl From<mlir_bridge::WriteError> for Error {
+    fn from(error: mlir_bridge::WriteError) -> Self {
+        Self::file(&error.path, error.cause)
+    }
+}
+
 impl Problem {
     pub(crate) fn general(message: impl Display) -> Self {
         Self { node: None, message: message.to_string() }

@@ -1,7 +1,6 @@
 //! Input and output files, read and written in blocks so that memory does not grow with them.
 
 mod array;
-mod atomic;
 mod blocks;
 mod csv;
 mod frames;
@@ -12,11 +11,11 @@ mod npy;
 mod plot;
 mod results;
 
-pub use atomic::Destination;
 pub use blocks::{Block, Extent, run_in_blocks};
 pub use frames::{Frames, ReadOptions};
 pub use inputs::Inputs;
 pub use labels::{Accuracy, Labels};
+pub use mlir_bridge::Destination;
 pub use plot::Plot;
 pub use results::Results;
 

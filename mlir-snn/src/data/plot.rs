@@ -94,7 +94,7 @@ impl Plot {
                 ),
             );
         }
-        destination.write(|writer| writeln!(writer, "{document}"))
+        Ok(destination.write(|writer| writeln!(writer, "{document}"))?)
     }
 }
 

@@ -81,14 +81,14 @@ impl Results {
     /// Writes the file.
     pub fn finish(self) -> Result<()> {
         let Self { destination, format, extent, mut outputs } = self;
-        destination.write(|writer| {
+        Ok(destination.write(|writer| {
             outputs.iter_mut().try_for_each(|(_, spool)| spool.rewind())?;
             match format {
                 Format::Npy => write_array(writer, extent, &mut outputs[0]),
                 Format::Npz => write_archive(writer, extent, &mut outputs),
                 Format::Csv => write_table(writer, extent, &mut outputs),
             }
-        })
+        })?)
     }
 }
 

@@ -58,5 +58,5 @@ fn tell(line: impl std::fmt::Display) {
 
 /// A line on standard output.
 fn print(line: impl std::fmt::Display) -> mlir_snn::Result<()> {
-    mlir_snn::data::Destination::new(None, &[])?.write(|writer| writeln!(writer, "{line}"))
+    Ok(mlir_snn::data::Destination::new(None, &[])?.write(|writer| writeln!(writer, "{line}"))?)
 }

@@ -1,9 +1,24 @@
 //! Files that appear whole or not at all.
 
-use crate::error::{Error, InFile, Result};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+
+/// Why a result cannot be written.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+pub struct WriteError {
+    /// The file.
+    pub path: PathBuf,
+    /// What is wrong with it.
+    pub cause: io::Error,
+}
+
+type Result<T> = std::result::Result<T, WriteError>;
+
+fn in_file(path: &Path) -> impl Fn(io::Error) -> WriteError {
+    |cause| WriteError { path: path.into(), cause }
+}
 
 /// Where a result goes: a file, or standard output.
 pub struct Destination(Option<PathBuf>);
@@ -17,14 +32,16 @@ impl Destination {
         let existing = fs::canonicalize(path).ok();
         if path.is_file() && sources.iter().any(|source| fs::canonicalize(source).ok() == existing)
         {
-            return Err(Error::file(path, "it is also an input, and would be overwritten"));
+            return Err(in_file(path)(io::Error::other(
+                "it is also an input, and would be overwritten",
+            )));
         }
         if path.is_dir() {
-            return Err(Error::file(path, "it is a folder"));
+            return Err(in_file(path)(io::Error::other("it is a folder")));
         }
         let destination = Self(Some(path.into()));
         if !destination.is_device() {
-            tempfile::tempfile_in(destination.folder()).in_file(path)?;
+            tempfile::tempfile_in(destination.folder()).map_err(in_file(path))?;
         }
         Ok(destination)
     }
@@ -44,11 +61,13 @@ impl Destination {
             return match buffered(&mut io::stdout().lock()) {
                 // The reader has all that it wants, as with `| head`.
                 Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-                outcome => outcome.in_file(Path::new("standard output")),
+                outcome => outcome.map_err(in_file(Path::new("standard output"))),
             };
         };
         if self.is_device() {
-            return File::create(path).and_then(|mut device| buffered(&mut device)).in_file(path);
+            return File::create(path)
+                .and_then(|mut device| buffered(&mut device))
+                .map_err(in_file(path));
         }
         let replace = || {
             let mut draft =
@@ -59,11 +78,11 @@ impl Destination {
             buffered(draft.as_file_mut())?;
             draft.persist(self.target()).map(drop).map_err(|failure| failure.error)
         };
-        replace().in_file(path)
+        replace().map_err(in_file(path))
     }
 
     /// A folder on the file system that will hold the result.
-    pub(super) fn folder(&self) -> PathBuf {
+    pub fn folder(&self) -> PathBuf {
         if self.0.is_none() || self.is_device() {
             return std::env::temp_dir();
         }

@@ -1,0 +1,1 @@
+// Source ranges of parsed IR.

@@ -1,0 +1,1 @@
+//! Edits MLIR files and keeps their comments, names and layout.

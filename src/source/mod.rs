@@ -1,0 +1,1 @@
+//! Where IR stands in the text that it was parsed from.
