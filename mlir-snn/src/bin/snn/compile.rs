@@ -73,7 +73,7 @@ fn destination(path: &Path, model: &Path) -> Result<Destination> {
             "snn compile did not write this file, and will not replace it; use --name or another folder",
         ));
     }
-    Destination::new(Some(path), &[model])
+    Ok(Destination::new(Some(path), &[model])?)
 }
 
 /// A shared library with the object file in it.
