@@ -22,3 +22,12 @@ MlirStringRef mlirBridgeResourceData(MlirAttribute attribute) {
   ArrayRef<char> bytes = resource ? resource.getData() : ArrayRef<char>();
   return {bytes.data(), bytes.size()};
 }
+
+MlirStringRef mlirBridgeDenseArrayData(MlirAttribute attribute) {
+  ArrayRef<char> bytes = cast<DenseArrayAttr>(unwrap(attribute)).getRawData();
+  return {bytes.data(), bytes.size()};
+}
+
+bool mlirBridgeIsDialectLoaded(MlirContext context, MlirStringRef name) {
+  return unwrap(context)->getLoadedDialect(unwrap(name));
+}

@@ -6,6 +6,7 @@
 #include "Source.h"
 #include "mlir-c/ExecutionEngine.h"
 #include "mlir-c/IR.h"
+#include "mlir-c/Rewrite.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -33,6 +34,72 @@ MlirOperation mlirBridgeParseModule(MlirContext context, MlirStringRef source,
 
 // The bytes of a dense_resource attribute. Empty for any other attribute.
 MlirStringRef mlirBridgeResourceData(MlirAttribute attribute);
+
+// The bytes of an attribute, which must be a dense array.
+MlirStringRef mlirBridgeDenseArrayData(MlirAttribute attribute);
+
+bool mlirBridgeIsDialectLoaded(MlirContext context, MlirStringRef name);
+
+// The op's registration in the location's context, or null.
+const void *mlirBridgeLookUpOp(MlirLocation location, MlirStringRef name);
+
+typedef struct {
+  const void *name;
+  MlirLocation location;
+  const MlirType *results;
+  size_t resultCount;
+  const MlirValue *operands;
+  size_t operandCount;
+  const MlirBlock *successors;
+  size_t successorCount;
+  unsigned regionCount;
+} MlirBridgeOpParts;
+
+// An op with default properties and empty regions.
+MlirOperation mlirBridgeCreateOp(const MlirBridgeOpParts *parts);
+
+// Calls back with each type that the op's results should have.
+bool mlirBridgeInferResultTypes(MlirOperation op, void (*add)(MlirType, void *), void *data);
+
+// Null removes it. False, with no change, if the op stores another class there.
+bool mlirBridgeSetAttribute(MlirOperation op, MlirStringRef name, MlirAttribute value);
+
+// A property in its attribute form. Null, or false, on failure.
+MlirAttribute mlirBridgeGetProperty(MlirOperation op, MlirStringRef name);
+bool mlirBridgeSetProperty(MlirOperation op, MlirStringRef name, MlirAttribute value);
+
+MlirStringRef mlirBridgeOpName(MlirOperation op);
+
+// Makes the op, and all within it, use no value and no block.
+void mlirBridgeDropReferences(MlirOperation op);
+
+// A pattern on the ops named `root`, or on any if that is empty.
+typedef struct {
+  MlirStringRef root;
+  unsigned benefit;
+  void *data;
+  bool (*rewrite)(void *data, MlirOperation op, MlirRewriterBase rewriter);
+  void (*destroy)(void *data);
+} MlirBridgePattern;
+
+// `set` is a RewritePatternSet.
+void mlirBridgeAddPattern(void *set, MlirBridgePattern pattern);
+
+// Runs the greedy driver with the set that `fill` makes. False unless it converges.
+bool mlirBridgeApplyPatterns(MlirOperation op, void (*fill)(void *set, void *data), void *data);
+
+// Tell the rewriter's driver of an op that was put in place, or is about to go.
+void mlirBridgeNotifyInserted(MlirRewriterBase rewriter, MlirOperation op);
+void mlirBridgeNotifyErased(MlirRewriterBase rewriter, MlirOperation op);
+
+bool mlirBridgeIsSymbolTable(MlirOperation op);
+
+// `tables` is a SymbolTableCollection, or null. Null if there is no such symbol.
+MlirOperation mlirBridgeLookUpSymbol(void *tables, MlirOperation from, MlirAttribute reference);
+
+// These reach the references at any depth in the op's own attributes.
+void mlirBridgeWalkSymbolReferences(MlirOperation op, void (*visit)(MlirAttribute, void *), void *data);
+void mlirBridgeReplaceSymbolReference(MlirOperation op, MlirAttribute from, MlirAttribute to);
 
 typedef struct MlirBridgeTarget MlirBridgeTarget;
 

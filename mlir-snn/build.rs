@@ -1,16 +1,6 @@
-//! Generates the typed `snn` dialect from the ODS files that `mlir-bridge` compiled.
+//! Compiles the `snn` dialect, from the ODS files that come with `mlir-bridge`.
 
-use mlir_ods::{Source, rust};
-use std::path::PathBuf;
-use std::{env, fs};
-
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let td = PathBuf::from(env::var("DEP_MLIR_BRIDGE_TD")?);
-    println!("cargo::rerun-if-changed={}", td.display());
-    let include_directories = &[&*td, &Source::llvm_prefix()?.join("include")];
-    let model = Source { dialect: "snn", files: &["snn/SNNOps.td"], include_directories }.load()?;
-    let out = PathBuf::from(env::var("OUT_DIR")?);
-    fs::write(out.join("ops.rs"), rust::ops(&model)?)?;
-    fs::write(out.join("registration.rs"), rust::registration(&model)?)?;
-    Ok(())
+fn main() -> Result<(), mlir_ods::Error> {
+    let td = std::env::var("DEP_MLIR_BRIDGE_TD").expect("mlir-bridge sets it");
+    mlir_ods::Source::new(format!("{td}/snn/SNN.td")).include(td).build()
 }

@@ -2,38 +2,65 @@
 
 use crate::dialect::{arith, func, scf};
 use crate::ir::context_of;
-use crate::ods::Codec;
-use crate::{Build, Constant, Number};
+use crate::ods::{Codec, Key, store};
+use crate::{Build, Constant, Error, Number, shim};
 use melior::Context;
 use melior::ir::attribute::{DenseElementsAttribute, FloatAttribute, IntegerAttribute};
-use melior::ir::operation::{OperationLike, OperationMutLike};
+use melior::ir::operation::OperationLike;
 use melior::ir::r#type::FunctionType;
 use melior::ir::{
     Attribute, Block, BlockLike, BlockRef, Location, Operation, OperationRef, RegionLike, Type,
     TypeLike, Value, ValueLike,
 };
+use mlir_sys::MlirRewriterBase;
 
 /// An insertion point and a location.
 ///
-/// Its methods panic where [`Build::build`] would fail: on an unloaded dialect, or on operands
+/// Except for [`Self::try_insert`], its methods panic where [`Build::build`] would fail: on an unloaded dialect, or on operands
 /// that give no result type. Inside a pass, a panic becomes a diagnostic.
 #[derive(Clone, Copy)]
 pub struct Builder<'c, 'a> {
     block: BlockRef<'c, 'a>,
     before: Option<OperationRef<'c, 'a>>,
     location: Location<'c>,
+    /// The driver that must hear of new ops, in a pattern.
+    rewriter: Option<MlirRewriterBase>,
 }
 
 impl<'c: 'a, 'a> Builder<'c, 'a> {
     /// Appends to the block.
     pub fn at_end(block: BlockRef<'c, 'a>, location: Location<'c>) -> Self {
-        Self { block, before: None, location }
+        Self { block, before: None, location, rewriter: None }
     }
 
     /// Inserts before the op, with its location.
     pub fn before(op: OperationRef<'c, 'a>) -> Self {
-        let block = op.block().expect("the op is in a block");
-        Self { block, before: Some(op), location: op.location() }
+        let block = op.block().expect("the op has not been erased");
+        Self { block, before: Some(op), location: op.location(), rewriter: None }
+    }
+
+    pub(crate) fn reporting_to(self, rewriter: Option<MlirRewriterBase>) -> Self {
+        Self { rewriter, ..self }
+    }
+
+    /// The same place, giving new ops another location.
+    pub fn at(self, location: Location<'c>) -> Self {
+        Self { location, ..self }
+    }
+
+    /// The location that it gives new ops.
+    pub fn location(self) -> Location<'c> {
+        self.location
+    }
+
+    /// The block that it inserts into.
+    pub fn block(self) -> BlockRef<'c, 'a> {
+        self.block
+    }
+
+    /// The op that it inserts before.
+    pub(crate) fn next(self) -> Option<OperationRef<'c, 'a>> {
+        self.before
     }
 
     /// The context of all that it builds.
@@ -43,22 +70,38 @@ impl<'c: 'a, 'a> Builder<'c, 'a> {
 
     /// The arguments of the block that it inserts into.
     pub fn arguments(self) -> Vec<Value<'c, 'a>> {
-        let arguments =
-            (0..self.block.argument_count()).flat_map(|index| self.block.argument(index));
-        arguments.map(Into::into).collect()
+        crate::ir::arguments(self.block).collect()
     }
 
     /// Inserts an op that is already built.
+    #[inline]
     pub fn place(self, op: Operation<'c>) -> OperationRef<'c, 'a> {
-        match self.before {
-            Some(next) => self.block.insert_operation_before(next, op),
+        let op = match self.before {
+            Some(next) => {
+                assert!(
+                    next.block() == Some(self.block),
+                    "the op to insert before has been erased or moved"
+                );
+                self.block.insert_operation_before(next, op)
+            }
             None => self.block.append_operation(op),
-        }
+        };
+        // SAFETY: an editor set the rewriter, which lasts for `'a`.
+        self.rewriter
+            .inspect(|&rewriter| unsafe { shim::mlirBridgeNotifyInserted(rewriter, op.to_raw()) });
+        op
     }
 
     /// Builds and inserts an op.
+    #[inline]
+    pub fn try_insert(self, op: impl Build<'c>) -> Result<OperationRef<'c, 'a>, Error> {
+        Ok(self.place(op.build(self.location)?))
+    }
+
+    /// As [`Self::try_insert`], but panics on an error.
+    #[inline]
     pub fn insert(self, op: impl Build<'c>) -> OperationRef<'c, 'a> {
-        self.place(op.build(self.location).unwrap_or_else(|error| panic!("{error}")))
+        self.try_insert(op).unwrap_or_else(|error| panic!("{error}"))
     }
 
     /// Builds and inserts an op, and returns its first result.
@@ -67,20 +110,24 @@ impl<'c: 'a, 'a> Builder<'c, 'a> {
     }
 
     /// Gives an op that was just built an attribute that its ODS does not declare.
-    pub fn annotate<C: Codec<'c> + ?Sized>(
+    pub fn annotate<'b, C: Codec<'c> + ?Sized>(
         self,
         op: OperationRef<'c, 'a>,
         name: &str,
-        value: C::Value<'_>,
-    ) {
-        crate::editor::mutable(op).set_attribute(name, C::encode(self.context(), value));
+        value: C::Value<'b>,
+    ) where
+        'c: 'b,
+    {
+        let is_stored =
+            store(op.to_raw(), Key::Attribute(name), Some(C::encode(self.context(), value)));
+        assert!(is_stored, "the op cannot take that kind of attribute as its `{name}`");
     }
 
     /// Adds a block to one of the op's regions, and returns a builder at its end.
     pub fn enter(self, op: OperationRef<'c, 'a>, region: usize, arguments: &[Type<'c>]) -> Self {
         let arguments: Vec<_> = arguments.iter().map(|&r#type| (r#type, self.location)).collect();
         let region = op.region(region).expect("the op has this region");
-        Self::at_end(region.append_block(Block::new(&arguments)), self.location)
+        Self { block: region.append_block(Block::new(&arguments)), before: None, ..self }
     }
 
     /// A constant of an index, integer or float type, or of a vector of those.
@@ -112,7 +159,7 @@ impl<'c: 'a, 'a> Builder<'c, 'a> {
     /// A public `func.func` without results, and a builder for its body, which needs a return.
     pub fn function(self, name: &str, arguments: &[Type<'c>]) -> (OperationRef<'c, 'a>, Self) {
         let r#type = FunctionType::new(self.context(), arguments, &[]);
-        let op = self.insert(func::func(name, r#type.into()));
+        let op = self.insert(func::func(name, r#type));
         (op, self.enter(op, 0, arguments))
     }
 

@@ -5,7 +5,7 @@ use crate::ir::context_of;
 use crate::{Error, Target, find_all, shim};
 use melior::ir::operation::OperationLike;
 use melior::ir::{Module, OperationRef};
-use melior::pass::{self, PassManager};
+use melior::pass;
 use mlir_sys::{MlirOperation, MlirStringCallback};
 use std::ffi::{CString, c_char, c_void};
 use std::sync::Once;
@@ -52,18 +52,12 @@ pub fn lower_to_llvm(module: &mut Module, index_bits: u32) -> Result<(), Error> 
         ""
     };
     let pipeline = format!(
-        "builtin.module({to_loops}convert-scf-to-cf,\
+        "{to_loops}convert-scf-to-cf,\
          convert-vector-to-llvm{{enable-x86vector}},convert-math-to-llvm,convert-arith-to-llvm{{{index}}},\
          convert-func-to-llvm{{use-bare-ptr-memref-call-conv {index}}},finalize-memref-to-llvm{{{index}}},\
-         convert-cf-to-llvm{{{index}}},convert-ub-to-llvm,reconcile-unrealized-casts)"
+         convert-cf-to-llvm{{{index}}},convert-ub-to-llvm,reconcile-unrealized-casts"
     );
-    let context = context_of(module.as_operation().location());
-    let manager = PassManager::new(context);
-    manager.enable_verifier(false);
-    melior::utility::parse_pass_pipeline(manager.as_operation_pass_manager(), &pipeline)
-        .map_err(|error| Error::Diagnostics(error.to_string()))?;
-    crate::verify(module)?;
-    capture(context, || manager.run(module).ok())
+    crate::run_passes(module, &pipeline)
 }
 
 /// Lowers the module by [`lower_to_llvm`], runs LLVM's passes on it, and returns an object file.

@@ -1,6 +1,7 @@
 //! Arrays of numbers, passed between Rust, attributes and compiled code without copies.
 
-use crate::{AlignedBytes, Element, Number, Shaped, shim};
+use crate::dialect::builtin::SparseElementsAttr;
+use crate::{AlignedBytes, Element, Elements, Number, Shaped, shim};
 use bytemuck::Pod;
 use melior::ir::attribute::DenseElementsAttribute;
 use melior::ir::{Attribute, AttributeLike, TypeLike};
@@ -21,9 +22,9 @@ pub struct Constant {
     data: Data,
 }
 
-struct Elements<T>(Vec<T>);
+struct Values<T>(Vec<T>);
 
-impl<T: Pod> AsRef<[u8]> for Elements<T> {
+impl<T: Pod> AsRef<[u8]> for Values<T> {
     fn as_ref(&self) -> &[u8] {
         bytemuck::cast_slice(&self.0)
     }
@@ -38,7 +39,7 @@ impl Constant {
     /// Takes over the vector. Panics unless `T` has the element's size and the values fill the shape.
     pub fn from_vec<T: Pod + Send + Sync>(shaped: Shaped, values: Vec<T>) -> Self {
         assert_eq!(size_of::<T>(), shaped.element.bytes());
-        Self::new(shaped, Arc::new(Elements(values)))
+        Self::new(shaped, Arc::new(Values(values)))
     }
 
     /// Converts the numbers to the element type. Missing ones are 0.
@@ -58,7 +59,7 @@ impl Constant {
         Self { shaped, data }
     }
 
-    /// Reads a `dense` or `dense_resource` attribute, if it has all its data.
+    /// Reads a `dense`, `dense_resource` or `sparse` attribute, if it has all its data.
     pub fn from_attribute(attribute: Attribute) -> Option<Self> {
         if !attribute.is_elements() {
             return None;
@@ -74,6 +75,9 @@ impl Constant {
             }
             return Some(Self::from_bytes(shaped, bytes));
         }
+        if let Ok(sparse) = SparseElementsAttr::try_from(attribute) {
+            return Self::from_sparse(shaped, sparse);
+        }
         // SAFETY: the shim checks the attribute's kind, and the context keeps the bytes.
         let bytes = unsafe { shim::bytes(shim::mlirBridgeResourceData(attribute.to_raw())) };
         let lent = lent().get(&(bytes.as_ptr() as usize)).map(|(data, _)| data.clone());
@@ -81,18 +85,39 @@ impl Constant {
         (bytes.len() == shaped.bytes()).then(|| Self::new(shaped, data()))
     }
 
+    fn from_sparse(shaped: Shaped, sparse: SparseElementsAttr) -> Option<Self> {
+        let (indices, values) = (sparse.indices().to_constant()?, sparse.values().to_constant()?);
+        let indices: Vec<_> = indices.numbers().map(|index| index.to_i64() as usize).collect();
+        let (mut bytes, size, rank) =
+            (AlignedBytes::zeroed(shaped.bytes()), shaped.element.bytes(), shaped.shape.len());
+        // Where a position is given twice, MLIR reads the first.
+        for (entry, value) in values.bytes().chunks_exact(size).enumerate().rev() {
+            let position = indices.get(entry * rank..(entry + 1) * rank)?;
+            let offset = position
+                .iter()
+                .zip(&shaped.shape)
+                .fold(0, |offset, (index, size)| offset * size + index);
+            bytes.get_mut(offset * size..(offset + 1) * size)?.copy_from_slice(value);
+        }
+        Some(Self::from_bytes(shaped, bytes))
+    }
+
     /// A `dense` attribute or, for a large array, a `dense_resource` that shares the data.
     pub fn to_attribute<'c>(&self, context: &'c Context) -> Attribute<'c> {
-        let (r#type, bytes) = (self.shaped.tensor(context), self.bytes());
-        if bytes.len() <= LARGEST_DENSE_BYTES {
-            return DenseElementsAttribute::raw_buffer(r#type, bytes).into();
+        match self.bytes().len() <= LARGEST_DENSE_BYTES {
+            true => Elements::dense(context, self).into(),
+            false => self.lend(context, "data"),
         }
+    }
+
+    pub(crate) fn lend<'c>(&self, context: &'c Context, name: &str) -> Attribute<'c> {
+        let (r#type, bytes) = (self.shaped.tensor(context), self.bytes());
         lent().entry(bytes.as_ptr() as usize).or_insert_with(|| (self.data.clone(), 0)).1 += 1;
         // SAFETY: the table keeps the bytes until MLIR calls `release`, and MLIR only reads them.
         unsafe {
             Attribute::from_raw(mlir_sys::mlirUnmanagedDenseResourceElementsAttrGet(
                 r#type.to_raw(),
-                StringRef::new("data").to_raw(),
+                StringRef::new(name).to_raw(),
                 bytes.as_ptr().cast_mut().cast(),
                 bytes.len(),
                 self.shaped.element.bytes(),

@@ -13,9 +13,25 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// Why building, parsing, transforming or compiling IR failed.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// An op was built in a context that has not loaded its dialect.
+    /// An op, type or attribute was built in a context that has not loaded its dialect.
     #[error("cannot build `{0}`: its dialect is not loaded")]
     DialectNotLoaded(&'static str),
+    /// A builder was given an attribute or operand that the op cannot hold.
+    #[error("cannot build `{op}`: its `{part}` is of the wrong kind")]
+    WrongKind {
+        /// The op's full name.
+        op: &'static str,
+        /// The part's name in ODS.
+        part: &'static str,
+    },
+    /// An op, type or attribute is not what it was cast to.
+    #[error("expected {expected}, but found {found}")]
+    WrongCast {
+        /// What it was cast to.
+        expected: String,
+        /// What it is.
+        found: String,
+    },
     /// MLIR refused to infer an op's result types.
     #[error("cannot build `{0}`: its result types do not follow from these operands")]
     ResultTypes(&'static str),
@@ -49,6 +65,44 @@ impl<'c> OpError<'c> {
     }
 }
 
+/// Why a verifier refuses an op. Make one with `into`.
+#[derive(Debug)]
+pub enum Complaint<'c> {
+    /// About the op itself, worded to follow "'name' op".
+    Message(String),
+    /// About another op, such as one within it.
+    Elsewhere(OpError<'c>),
+}
+
+impl<'c> Complaint<'c> {
+    pub(crate) fn about(self, op: OperationRef<'c, '_>) -> OpError<'c> {
+        match self {
+            Self::Message(message) => OpError::new(op, message),
+            Self::Elsewhere(error) => error,
+        }
+    }
+}
+
+impl From<String> for Complaint<'_> {
+    fn from(message: String) -> Self {
+        Self::Message(message)
+    }
+}
+
+impl From<&str> for Complaint<'_> {
+    fn from(message: &str) -> Self {
+        Self::Message(message.into())
+    }
+}
+
+impl<'c> From<OpError<'c>> for Complaint<'c> {
+    fn from(error: OpError<'c>) -> Self {
+        Self::Elsewhere(error)
+    }
+}
+
+impl std::error::Error for OpError<'_> {}
+
 impl Display for OpError<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match source_position(self.location) {
@@ -81,7 +135,7 @@ fn source_position(location: Location) -> Option<String> {
     }
 }
 
-/// Runs `work`. If it gives nothing, the error holds what MLIR reported meanwhile.
+/// Runs `work`. If it gives nothing or MLIR reports an error, the error holds the reports.
 pub(crate) fn capture<T>(context: &Context, work: impl FnOnce() -> Option<T>) -> Result<T, Error> {
     let lines = RefCell::new(Vec::new());
     let handler = context.attach_diagnostic_handler(|diagnostic| {
@@ -94,23 +148,28 @@ pub(crate) fn capture<T>(context: &Context, work: impl FnOnce() -> Option<T>) ->
     // The handler borrows `lines`, so it must go even if `work` panicked.
     context.detach_diagnostic_handler(handler);
     let result = result.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-    result.ok_or_else(|| Error::Diagnostics(lines.into_inner().join("\n")))
+    let lines = lines.into_inner();
+    result.filter(|_| lines.is_empty()).ok_or_else(|| Error::Diagnostics(lines.join("\n")))
 }
 
 /// Runs the body of a callback from C++, which a panic must not reach, and reports its failure.
-pub(crate) fn guard_callback<'c>(
-    op: OperationRef<'c, '_>,
-    body: impl FnOnce() -> Result<(), OpError<'c>>,
-) -> bool {
-    let location = op.location();
-    let outcome = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-        Err(OpError::at(location, format!("internal error: {text}")))
-    });
-    let Err(OpError { location, message }) = outcome else { return true };
-    let message = CString::new(message.replace('\0', "\\0")).unwrap_or_default();
-    // SAFETY: the location is valid, and MLIR copies the message.
-    unsafe { mlir_sys::mlirEmitError(location.to_raw(), message.as_ptr()) };
-    false
+pub(crate) fn guard<'c, T>(
+    location: Location<'c>,
+    body: impl FnOnce() -> Result<T, OpError<'c>>,
+) -> Option<T> {
+    let outcome = catch_unwind(AssertUnwindSafe(body));
+    let outcome =
+        outcome.unwrap_or_else(|panic| Err(OpError::at(location, panic_message(&*panic))));
+    let report = |OpError { location, message }: OpError| {
+        let message = CString::new(message.replace('\0', "\\0")).unwrap_or_default();
+        // SAFETY: the location is valid, and MLIR copies the message.
+        unsafe { mlir_sys::mlirEmitError(location.to_raw(), message.as_ptr()) };
+    };
+    outcome.map_err(report).ok()
+}
+
+pub(crate) fn panic_message(panic: &dyn std::any::Any) -> String {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+    format!("internal error: {text}")
 }

@@ -4,9 +4,11 @@ use crate::diagnostics::capture;
 use crate::{Error, View};
 use melior::ir::operation::OperationLike;
 use melior::ir::{
-    BlockLike, BlockRef, Location, Module, Operation, OperationRef, RegionLike, Value, ValueLike,
+    BlockLike, BlockRef, Location, Module, Operation, OperationRef, RegionLike, RegionRef, Value,
+    ValueLike,
 };
 use melior::{Context, StringRef};
+use smallvec::SmallVec;
 use std::iter::successors;
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
@@ -93,21 +95,65 @@ pub fn operations<'c: 'a, 'a>(
     successors(block.first_operation(), OperationLike::next_in_block)
 }
 
+/// The blocks of a region, in order.
+pub fn blocks<'c: 'a, 'a>(region: RegionRef<'c, 'a>) -> impl Iterator<Item = BlockRef<'c, 'a>> {
+    successors(region.first_block(), BlockLike::next_in_region)
+}
+
+pub(crate) fn arguments<'c: 'a, 'a>(
+    block: BlockRef<'c, 'a>,
+) -> impl Iterator<Item = Value<'c, 'a>> {
+    (0..block.argument_count()).flat_map(move |index| block.argument(index)).map(Into::into)
+}
+
+/// `root` and the ops at any depth within it, each before those that it holds.
+///
+/// It is lazy: to erase or move ops on the way, take them from [`find_all`].
+#[inline]
+pub fn walk<'c: 'a, 'a>(root: OperationRef<'c, 'a>) -> impl Iterator<Item = OperationRef<'c, 'a>> {
+    // The next op of each block that has been entered.
+    let mut pending = SmallVec::<[_; 8]>::new();
+    pending.push(root);
+    std::iter::from_fn(move || {
+        let op = pending.pop()?;
+        if op.to_raw().ptr != root.to_raw().ptr
+            && let Some(next) = op.next_in_block()
+        {
+            pending.push(next);
+        }
+        if op.region_count() > 0 {
+            let start = pending.len();
+            pending.extend(op.regions().flat_map(blocks).flat_map(|block| block.first_operation()));
+            pending[start..].reverse();
+        }
+        Some(op)
+    })
+}
+
 /// The ops of one kind at any depth within `root`, in order.
 pub fn find_all<'c: 'a, 'a, V: View<'c, 'a>>(root: OperationRef<'c, 'a>) -> Vec<V> {
-    let mut found = Vec::new();
-    let mut pending = vec![root];
-    while let Some(op) = pending.pop() {
-        found.extend(V::cast(op));
-        let start = pending.len();
-        for region in op.regions() {
-            pending.extend(
-                successors(region.first_block(), BlockLike::next_in_region).flat_map(operations),
-            );
-        }
-        pending[start..].reverse();
+    walk(root).filter_map(V::cast).collect()
+}
+
+/// The op whose result the value is, if that op is of this kind.
+pub fn defining_op<'c: 'a, 'a, V: View<'c, 'a>>(value: Value<'c, 'a>) -> Option<V> {
+    // SAFETY: the getter runs only on a result, whose op lives as long as it does.
+    V::cast(value.is_operation_result().then(|| unsafe {
+        OperationRef::from_raw(mlir_sys::mlirOpResultGetOwner(value.to_raw()))
+    })?)
+}
+
+/// The op of each operand that is this value, in no particular order.
+pub fn users<'c: 'a, 'a>(value: Value<'c, 'a>) -> Vec<OperationRef<'c, 'a>> {
+    use mlir_sys::{mlirOpOperandGetNextUse, mlirOpOperandGetOwner, mlirValueGetFirstUse};
+    let non_null = |operand: mlir_sys::MlirOpOperand| (!operand.ptr.is_null()).then_some(operand);
+    // SAFETY: the value is valid, and its list of uses does not change during the walk.
+    unsafe {
+        let uses = successors(non_null(mlirValueGetFirstUse(value.to_raw())), |&last| {
+            non_null(mlirOpOperandGetNextUse(last))
+        });
+        uses.map(|operand| OperationRef::from_raw(mlirOpOperandGetOwner(operand))).collect()
     }
-    found
 }
 
 /// Whether any op has the value as an operand.

@@ -2,9 +2,9 @@
 
 use crate::codegen::compile;
 use crate::dialect::memref;
-use crate::{Constant, Error, Target, View, edit, find_all, shim};
+use crate::{Constant, Error, Target, edit, find_all, shim};
 use melior::StringRef;
-use melior::ir::{Attribute, Module};
+use melior::ir::Module;
 use mlir_sys::MlirExecutionEngine;
 use std::ffi::c_void;
 
@@ -80,8 +80,8 @@ fn take_constants(module: &mut Module) -> Result<Vec<(String, Constant)>, Error>
             let Some(constant) = value.and_then(Constant::from_attribute) else { continue };
             if constant.bytes().as_ptr().align_offset(global.alignment().unwrap_or(1) as usize) == 0
             {
-                editor.set_attribute::<Attribute>(global.operation(), "initial_value", None);
-                editor.set_attribute::<str>(global.operation(), "sym_visibility", None);
+                global.set_initial_value(editor, None);
+                global.set_sym_visibility(editor, None);
                 constants.push((global.sym_name().into(), constant));
             }
         }

@@ -1,7 +1,9 @@
 //! What melior lacks, for building a compiler on MLIR in Rust.
 //!
 //! - [`dialect`]: upstream dialects with typed builders and views, and [`Builder`] to place ops.
-//! - [`Editor`] and [`Pass`]: transformations, and [`opt_main`] to run them from a command line.
+//!   [`include_dialect!`] brings in one of your own, which the `mlir-ods` crate generates.
+//! - [`Editor`], [`SymbolTable`] and [`Pattern`]: changes to IR.
+//! - [`Pass`]: transformations, and [`opt_main`] to run them from a command line.
 //! - [`Jit`], [`emit_object`] and [`Target`]: compiled code.
 //!
 //! The API takes and returns melior's types.
@@ -18,24 +20,37 @@ mod diagnostics;
 pub mod dialect;
 mod editor;
 mod element;
+mod elements;
 mod ir;
 mod jit;
 pub mod ods;
 mod pass;
+mod pattern;
 mod shim;
 pub mod source;
+mod symbols;
 mod target;
+pub mod traits;
+mod view;
+
+/// The version of melior whose types this crate takes and returns.
+pub use melior;
 
 pub use builder::Builder;
 pub use bytes::AlignedBytes;
 pub use codegen::{emit_object, lower_to_llvm};
 pub use constants::Constant;
 pub use destination::{Destination, WriteError};
-pub use diagnostics::{Error, OpError};
+pub use diagnostics::{Complaint, Error, OpError};
 pub use editor::{Editor, edit};
 pub use element::{Element, Number, Shaped};
-pub use ir::{ValueId, find_all, is_used, operations, parse, verify};
+pub use elements::Elements;
+pub use ir::{
+    ValueId, blocks, defining_op, find_all, is_used, operations, parse, users, verify, walk,
+};
 pub use jit::{Jit, PackedFunction};
-pub use ods::{Build, View};
-pub use pass::{Pass, PassOptions, opt_main};
+pub use pass::{Pass, PassOptions, opt_main, run_passes};
+pub use pattern::{Folded, Pattern, rewrite};
+pub use symbols::{SymbolRef, SymbolTable, SymbolUse, Symbols};
 pub use target::Target;
+pub use view::{Build, View};

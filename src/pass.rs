@@ -1,16 +1,19 @@
 //! Passes written in Rust, and the `mlir-opt` driver that runs them.
 
-use crate::diagnostics::guard_callback;
-use crate::{Editor, OpError, shim};
+use crate::diagnostics::{capture, guard};
+use crate::ir::context_of;
+use crate::{Editor, Error, OpError, shim};
 use melior::StringRef;
 use melior::dialect::{DialectHandle, DialectRegistry};
 use melior::ir::operation::OperationLike;
-use melior::ir::{Location, OperationRef};
+use melior::ir::{Location, Module, OperationRef};
+use melior::pass::{PassManager, transform};
 use mlir_sys::{MlirDialectRegistry, MlirOperation, MlirStringRef};
 use std::ffi::{CString, c_void};
 use std::fmt::Display;
 use std::process::ExitCode;
 use std::str::FromStr;
+use std::sync::Once;
 
 /// A pass on modules.
 pub struct Pass {
@@ -91,11 +94,34 @@ unsafe extern "C" fn run(
     // SAFETY: `register` set the data, and the pass manager lends the rest to this call alone.
     let (pass, module, options) =
         unsafe { (&*data.cast::<Pass>(), OperationRef::from_raw(module), shim::bytes(options)) };
-    guard_callback(module, || {
+    guard(module.location(), || {
         let options =
             PassOptions::parse(pass, &String::from_utf8_lossy(options), module.location())?;
         Editor::run(module, |editor| (pass.run)(editor, &options))
     })
+    .is_some()
+}
+
+/// Verifies the module and runs registered passes on it, such as `"canonicalize,cse"`.
+///
+/// `canonicalize`, `cse` and `symbol-dce` are always registered. It does not verify between passes.
+pub fn run_passes(module: &mut Module, passes: &str) -> Result<(), Error> {
+    static REGISTER: Once = Once::new();
+    REGISTER.call_once(|| {
+        transform::register_canonicalizer();
+        transform::register_cse();
+        transform::register_symbol_dce();
+    });
+    let context = context_of(module.as_operation().location());
+    let manager = PassManager::new(context);
+    manager.enable_verifier(false);
+    melior::utility::parse_pass_pipeline(
+        manager.as_operation_pass_manager(),
+        &format!("builtin.module({passes})"),
+    )
+    .map_err(|error| Error::Diagnostics(error.to_string()))?;
+    crate::verify(module)?;
+    capture(context, || manager.run(module).ok())
 }
 
 /// The `main` of an `mlir-opt` that knows all of upstream, these dialects, and every registered pass.

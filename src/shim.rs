@@ -10,6 +10,7 @@ include!(concat!(env!("OUT_DIR"), "/shim.rs"));
 /// # Safety
 ///
 /// The string's bytes must stay valid for `'a`.
+#[inline]
 pub unsafe fn bytes<'a>(string: MlirStringRef) -> &'a [u8] {
     match string.length {
         0 => &[],
@@ -27,4 +28,17 @@ pub fn collect<T>(call: impl FnOnce(MlirStringCallback, *mut c_void) -> T) -> (T
     let mut parts = Vec::<Vec<u8>>::new();
     let result = call(Some(push), (&raw mut parts).cast());
     (result, parts)
+}
+
+/// Runs `call` with a callback and its data, and returns the handle of each call of that callback.
+pub fn gather<H, T>(
+    call: impl FnOnce(Option<unsafe extern "C" fn(H, *mut c_void)>, *mut c_void) -> T,
+) -> (T, Vec<H>) {
+    unsafe extern "C" fn push<H>(handle: H, data: *mut c_void) {
+        // SAFETY: `data` is the vector below.
+        unsafe { (*data.cast::<Vec<H>>()).push(handle) }
+    }
+    let mut handles = Vec::new();
+    let result = call(Some(push::<H>), (&raw mut handles).cast());
+    (result, handles)
 }

@@ -7,6 +7,7 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 def SNN_Dialect : Dialect {
   let name = "snn";
   let cppNamespace = "::mlir::snn";
+  let hasCanonicalizer = 1;
   let summary = "Spiking neural networks in discrete time";
   let description = [{
     A network is one function, `@snn_forward_step`, that advances it by one

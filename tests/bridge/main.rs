@@ -1,5 +1,8 @@
 //! Typed builders and views, edits and the JIT, as a user of `mlir-bridge` meets them.
 
+mod rebuild;
+mod symbols;
+
 use melior::Context;
 use melior::ir::operation::OperationLike;
 use melior::ir::{Location, Module, Type, ValueLike};
@@ -42,7 +45,10 @@ fn builders_fill_in_segments_enums_and_result_types() {
         (view.predicate(), &*view.result().r#type().to_string()),
         (arith::CmpIPredicate::Ult, "i1")
     );
-    assert!(arith::CmpIOp::cast(alloca).is_none());
+    let wrong = arith::CmpIOp::try_cast(alloca).unwrap_err();
+    assert_eq!(wrong.to_string(), "expected arith.cmpi, but found memref.alloca");
+    let from_scalar = vector::extract(size, &[], &[0]).build(location);
+    assert!(matches!(from_scalar, Err(Error::WrongKind { part: "source", .. })));
 }
 
 #[test]
@@ -100,6 +106,19 @@ fn erasing_an_op_that_is_in_use_is_an_error() {
         Ok(())
     });
     assert!(outcome.unwrap_err().to_string().contains("was erased while its results are in use"));
+}
+
+#[test]
+fn an_erased_op_cannot_be_changed() {
+    let context = context();
+    let mut module = parse(&context, b"func.func private @f()", "").unwrap();
+    let outcome = edit(&mut module, |editor| {
+        let function = find_all::<func::FuncOp>(editor.module())[0];
+        editor.erase(function.operation());
+        function.set_sym_name(editor, "g");
+        Ok(())
+    });
+    assert!(outcome.unwrap_err().to_string().contains("@f cannot be changed: it has been erased"));
 }
 
 #[test]

@@ -1,107 +1,130 @@
 //! Writes Rust for a dialect. The code leans on `mlir_bridge::ods`.
 //!
 //! Each op gets a function named after it, which takes the required parts and returns a builder
-//! with a setter for each optional one, and a borrowed view with a getter for each part.
+//! with a setter for each optional one, and a borrowed view with a getter and setter for each part.
 
 mod builder;
+mod choice;
+mod definition;
 mod enums;
-mod interface;
+mod hooks;
+mod kinds;
+mod rebuild;
 mod view;
 
 use crate::Error;
-use crate::model::{AttributeKind, Dialect};
-use heck::{ToSnakeCase, ToUpperCamelCase};
-use proc_macro2::{Ident, TokenStream};
+use crate::model::Dialect;
+use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-/// The contents of a module with the dialect's enums, builders and views.
-pub fn ops(dialect: &Dialect) -> Result<String, Error> {
-    let enums = dialect.enums.iter().map(enums::definition);
-    let builders = dialect.ops.iter().map(|op| builder::definition(dialect, op));
-    let views = dialect.ops.iter().map(|op| view::definition(dialect, op));
-    let interfaces = dialect.interfaces.iter().map(|found| interface::definition(dialect, found));
-    format(quote! {
-        use ::mlir_bridge::ods;
-        #(#enums)* #(#builders)* #(#views)* #(#interfaces)*
-    })
+/// The contents of the module of a dialect that is compiled with [`crate::cpp::dialect`].
+pub fn dialect(dialect: &Dialect) -> Result<String, Error> {
+    module(dialect, hooks::registration(dialect))
 }
 
-/// A `dialect_handle` function, for a dialect that was compiled with [`crate::cpp::glue`].
-pub fn registration(dialect: &Dialect) -> Result<String, Error> {
-    let function = format_ident!("{}", crate::cpp::handle_function(dialect));
-    format(quote! {
-        /// The dialect's handle. `V` checks the ops that declare `hasVerifier`.
-        #[allow(clippy::undocumented_unsafe_blocks, reason = "the generator has the comment")]
-        fn dialect_handle<V: ::mlir_bridge::ods::Verifier>() -> ::mlir_bridge::ods::DialectHandle {
-            use ::mlir_bridge::ods::{raw, DialectHandle};
-            unsafe extern "C" {
-                fn #function(verify: raw::VerifyCallback) -> raw::MlirDialectHandle;
+/// The contents of the module of a dialect that upstream compiles, with [`crate::cpp::accessors`].
+pub fn upstream(dialect: &Dialect) -> Result<String, Error> {
+    let symbol = format_ident!("mlirGetDialectHandle__{}__", dialect.name);
+    // Every context has the builtin dialect.
+    let handle = (dialect.name != "builtin").then(|| {
+        quote! {
+            /// The handle that registers or loads the dialect.
+            #[inline]
+            pub fn handle() -> ods::DialectHandle {
+                unsafe extern "C" { safe fn #symbol() -> ods::StaticHandle; }
+                #symbol().into()
             }
-            // SAFETY: the glue defines this function, and it returns a static handle.
-            unsafe { DialectHandle::from_raw(#function(raw::verify::<V>)) }
+        }
+    });
+    module(dialect, quote!(#handle))
+}
+
+/// Functions for testing the generator, which copy an op, type or attribute through its getters
+/// and its builder. The dialect's module must be in scope.
+pub fn rebuilders(dialect: &Dialect) -> Result<String, Error> {
+    format(rebuild::functions(dialect))
+}
+
+/// The documentation of the dialect's module, with the list of its fallbacks.
+pub fn module_docs(dialect: &Dialect) -> String {
+    let coverage = dialect.coverage();
+    let list: String = coverage
+        .untyped
+        .iter()
+        .chain(&coverage.unconstructed)
+        .map(|found| format!("- {found}\n"))
+        .collect();
+    let heading = if list.is_empty() { "" } else { "\n\n# Untyped or missing\n\n" };
+    format!("The `{}` dialect.\n\n{}{heading}{list}", dialect.name, markdown(&dialect.docs))
+}
+
+fn module(dialect: &Dialect, registration: TokenStream) -> Result<String, Error> {
+    let enums = dialect.enums.iter().map(enums::definition);
+    let definitions =
+        dialect.definitions.iter().map(|found| definition::definition(dialect, found));
+    let builders = dialect.ops.iter().map(builder::definition);
+    let views = dialect.ops.iter().map(view::definition);
+    let interfaces = dialect.interfaces.iter().map(|found| choice::interface(dialect, found));
+    let any_op = choice::any_op(dialect);
+    format(quote! {
+        pub use generated::*;
+
+        // The ODS files decide the names, the prose and the number of arguments.
+        #[allow(clippy::all, clippy::restriction, non_camel_case_types, non_upper_case_globals, rustdoc::all, unreachable_patterns, unused)]
+        mod generated {
+            use ::mlir_bridge::ods;
+            #registration #any_op
+            #(#enums)* #(#definitions)* #(#builders)* #(#views)* #(#interfaces)*
         }
     })
 }
 
 fn format(tokens: TokenStream) -> Result<String, Error> {
-    Ok(prettyplease::unparse(&syn::parse2(tokens)?))
+    let unparsed = |error| Error::new(format!("a name or an overlay makes invalid Rust: {error}"));
+    Ok(prettyplease::unparse(&syn::parse2(tokens).map_err(unparsed)?))
 }
 
-/// A name for a function, field or argument.
-fn value_name(name: &str) -> Ident {
-    let name = name.to_snake_case();
-    syn::parse_str(&name).unwrap_or_else(|_| format_ident!("r#{name}"))
+/// A name, type or expression from the model. One that is not Rust fails when the module is formatted.
+fn code(text: &str) -> TokenStream {
+    text.parse().unwrap_or_else(|_| quote!(#text #text))
 }
 
-fn type_name(name: &str) -> Ident {
-    format_ident!("{}", name.to_upper_camel_case())
+/// A name without the `r#` that a keyword needs.
+fn bare(name: &str) -> &str {
+    name.trim_start_matches("r#")
 }
 
-/// A doc attribute. ODS prose is not rustdoc's Markdown, so it is fenced as plain text.
 fn docs(text: &str) -> TokenStream {
-    let text = match text.trim().split_once("\n\n") {
-        Some((summary, rest)) => format!("{summary}\n\n`````text\n{rest}\n`````"),
-        None if text.trim().is_empty() => "ODS does not describe it.".into(),
-        None => text.replace('\n', " "),
-    };
+    let text = markdown(text);
     quote!(#[doc = #text])
 }
 
-/// The type that converts between the attribute and its Rust value.
-fn codec(kind: &AttributeKind) -> TokenStream {
-    match kind {
-        AttributeKind::Unit => quote!(ods::Unit),
-        AttributeKind::Bool => quote!(bool),
-        AttributeKind::I32 => quote!(i32),
-        AttributeKind::I64 => quote!(i64),
-        AttributeKind::F64 => quote!(f64),
-        AttributeKind::String => quote!(str),
-        AttributeKind::Symbol => quote!(ods::Symbol),
-        AttributeKind::Type => quote!(ods::Type<'c>),
-        AttributeKind::I64Array => quote!([i64]),
-        AttributeKind::Enum(name) => {
-            let name = type_name(name);
-            quote!(#name)
+/// The documentation of a part: what is done with it, then what ODS says about it.
+fn part_docs(verb: &str, name: &str, summary: &str) -> TokenStream {
+    let colon = if summary.is_empty() { "" } else { ": " };
+    docs(&format!("{verb} `{name}`{colon}{}.", summary.trim_end_matches('.').replace('\n', " ")))
+}
+
+/// ODS prose with no code block that rustdoc would take for a test.
+fn markdown(text: &str) -> String {
+    let mut in_block = false;
+    let line = |line: &str| {
+        let trimmed = line.trim_start_matches([' ', '\t', '>']);
+        if trimmed.starts_with("```") && trimmed.matches("```").count() == 1 {
+            in_block = !in_block;
+            return if in_block { "```text" } else { "```" }.into();
         }
-        AttributeKind::Other => quote!(ods::Attribute<'c>),
-    }
-}
-
-/// The type that a builder takes for the attribute.
-fn argument_type(kind: &AttributeKind) -> TokenStream {
-    match kind {
-        AttributeKind::Unit => quote!(bool),
-        AttributeKind::String | AttributeKind::Symbol => quote!(&'b str),
-        AttributeKind::I64Array => quote!(&'b [i64]),
-        _ => codec(kind),
-    }
-}
-
-/// The type that a view returns for the attribute.
-fn getter_type(kind: &AttributeKind) -> TokenStream {
-    match kind {
-        AttributeKind::String | AttributeKind::Symbol => quote!(&'c str),
-        AttributeKind::I64Array => quote!(Vec<i64>),
-        _ => argument_type(kind),
+        // Four spaces would start a block too.
+        if in_block {
+            line.into()
+        } else {
+            trimmed.split_whitespace().collect::<Vec<_>>().join(" ").replace("```", "`")
+        }
+    };
+    let text = text.lines().map(line).collect::<Vec<String>>().join("\n");
+    match text.trim() {
+        "" => "ODS does not describe it.".into(),
+        text if in_block => format!("{text}\n```"),
+        text => text.into(),
     }
 }

@@ -151,7 +151,7 @@ impl<'c: 'a, 'a> Dynamics<Value<'c, 'a>> {
                 }
             };
         }
-        let fires = matches!(op, NeuronOpInterface::LifOp(_) | NeuronOpInterface::CubaLifOp(_));
+        let fires = matches!(op, NeuronOpInterface::Lif(_) | NeuronOpInterface::CubaLif(_));
         let (fire, reset) = (op.fire().unwrap_or(Fire::Above), op.reset().unwrap_or(Reset::Value));
         let d_scale = (!is_float).then(|| op.d_scale().unwrap_or(0));
         Ok(Self {

@@ -1,9 +1,9 @@
 //! The upstream ops that a network is written with: buffers, constants, loops over elements.
 
-use melior::ir::attribute::ArrayAttribute;
+use melior::Context;
 use melior::ir::operation::OperationLike;
 use melior::ir::{
-    AffineExpr, AffineMap, Attribute, OperationRef, RegionLike, Type, TypeLike, Value, ValueLike,
+    AffineExpr, AffineMap, OperationRef, RegionLike, Type, TypeLike, Value, ValueLike,
 };
 use mlir_bridge::dialect::{arith, linalg, memref};
 use mlir_bridge::ods::Codec;
@@ -26,14 +26,27 @@ pub fn alloca<'c: 'a, 'a>(b: Builder<'c, 'a>, shaped: &Shaped) -> Value<'c, 'a> 
     b.value(memref::alloca(shaped.memref(b.context()), &[], &[]))
 }
 
-/// Defines a constant global with `globals`. `load_global` reads it.
-pub fn define_global(globals: Builder, name: &str, constant: &Constant, alignment: Option<i64>) {
-    let context = globals.context();
-    let global = memref::global(name, constant.shaped().memref(context))
+/// A private constant, which `load_global` reads.
+pub fn constant_global<'c, 'a, 'b>(
+    context: &'c Context,
+    name: &'b str,
+    constant: &Constant,
+) -> memref::GlobalOpBuilder<'c, 'a, 'b> {
+    let r#type = constant.shaped().memref(context).try_into().expect("it is a memref");
+    memref::global(name, r#type)
         .sym_visibility("private")
         .constant(true)
-        .initial_value(constant.to_attribute(context));
-    globals.insert(global.alignment(alignment));
+        .initial_value(constant.to_attribute(context))
+}
+
+pub fn define_global(globals: Builder, name: &str, constant: &Constant, alignment: Option<i64>) {
+    globals.insert(constant_global(globals.context(), name, constant).alignment(alignment));
+}
+
+/// The elements of a global, if it is a constant that has all its data and is within the limit.
+pub fn global_constant(global: memref::GlobalOp) -> Option<Constant> {
+    let fits = Shaped::of(global.r#type().into())?.count() <= crate::limits::PARAMETERS;
+    Constant::from_attribute(global.initial_value().filter(|_| fits && global.constant())?)
 }
 
 pub fn load_global<'c: 'a, 'a>(b: Builder<'c, 'a>, name: &str, shaped: &Shaped) -> Value<'c, 'a> {
@@ -65,25 +78,16 @@ pub fn generic<'c: 'a, 'a>(
 ) -> OperationRef<'c, 'a> {
     let context = b.context();
     let all = || inputs.iter().chain(outputs);
-    let map = |(_, indices): &Indexed<'c, 'a>| {
-        AffineMap::encode(context, AffineMap::new(context, parallel + reducing, 0, indices))
-    };
-    let maps = ArrayAttribute::new(context, &all().map(map).collect::<Vec<_>>());
-    let kind = |text| Attribute::parse(context, text).expect("linalg is loaded");
-    let mut iterators = vec![kind("#linalg.iterator_type<parallel>"); parallel];
-    iterators.resize(parallel + reducing, kind("#linalg.iterator_type<reduction>"));
-    let iterators = ArrayAttribute::new(context, &iterators);
+    let map =
+        |(_, indices): &Indexed<'c, 'a>| AffineMap::new(context, parallel + reducing, 0, indices);
+    let maps: Vec<_> = all().map(map).collect();
+    let mut iterators = vec![linalg::IteratorType::Parallel; parallel];
+    iterators.resize(parallel + reducing, linalg::IteratorType::Reduction);
 
     let buffers = |operands: &[Indexed<'c, 'a>]| {
         operands.iter().map(|(buffer, _)| *buffer).collect::<Vec<_>>()
     };
-    let op = b.insert(linalg::generic(
-        &[],
-        &buffers(inputs),
-        &buffers(outputs),
-        maps.into(),
-        iterators.into(),
-    ));
+    let op = b.insert(linalg::generic(&[], &buffers(inputs), &buffers(outputs), &maps, &iterators));
     let element = |(buffer, _): &Indexed<'c, 'a>| shaped(*buffer).element.r#type(context);
     let inner = b.enter(op, 0, &all().map(element).collect::<Vec<_>>());
     inner.insert(linalg::r#yield(&body(inner, &inner.arguments())));
@@ -111,10 +115,8 @@ pub fn sum_terms<'c: 'a, 'a>(op: linalg::GenericOp<'c, 'a>) -> Option<Vec<Value<
     let block = op.region().first_block()?;
     let b = Builder::at_end(block, op.operation().location());
     let rank = result.shape.len();
-    let identity =
-        AffineMap::encode(b.context(), AffineMap::new(b.context(), rank, 0, &loops(b, rank)));
-    let maps = ArrayAttribute::new(b.context(), &vec![identity; inputs.len() + 1]);
-    if op.indexing_maps() != maps.into()
+    let identity = AffineMap::new(b.context(), rank, 0, &loops(b, rank));
+    if op.indexing_maps() != vec![identity; inputs.len() + 1]
         || inputs.iter().any(|input| input.r#type() != output.r#type())
     {
         return None;

@@ -57,10 +57,9 @@ impl<'c: 'a, 'a> StepFunction<'c, 'a> {
         let body = function.body().first_block().ok_or_else(|| OpError::new(op, "has no body"))?;
 
         let values = Builder::at_end(body, op.location()).arguments();
-        let dictionaries =
-            function.arg_attrs().and_then(|found| ArrayAttribute::try_from(found).ok());
+        let dictionaries = function.arg_attrs().unwrap_or_default();
         let read = |(index, &value): (usize, &Value<'c, 'a>)| {
-            let dictionary = dictionaries.and_then(|all| all.element(index).ok()?.try_into().ok());
+            let dictionary = dictionaries.get(index).copied();
             let by_position = match index {
                 0 => Role::Input,
                 _ if index + 1 == values.len() => Role::Output,

@@ -2,13 +2,13 @@
 
 use super::forms::{buffer_type, shaped};
 use super::{
-    Coefficient, ConvertOp, DelayOp, Dynamics, Fire, NeuronOpInterface, Parameter, RescaleOp,
-    ScaleOp, SynapseOpInterface, ThresholdOp, Window,
+    Coefficient, DelayOp, Dynamics, Fire, NeuronOpInterface, Op, Parameter, RescaleOp,
+    SynapseOpInterface, Window,
 };
 use itertools::Itertools;
 use melior::ir::operation::OperationLike;
-use melior::ir::{OperationRef, Value, ValueLike};
-use mlir_bridge::{Element, Shaped, View, ods};
+use melior::ir::{Value, ValueLike};
+use mlir_bridge::{Element, Shaped, View};
 
 type Outcome = Result<(), String>;
 
@@ -20,44 +20,42 @@ macro_rules! require {
     };
 }
 
-pub(super) struct Verifier;
-
-impl ods::Verifier for Verifier {
-    fn verify(op: OperationRef) -> Outcome {
-        for operand in op.operands() {
-            let buffer = buffer_type(operand.r#type());
-            require!(buffer.is_some(), "needs memrefs with the default layout and memory space");
-            require!(shaped(operand).count() > 0, "has an operand with no elements");
+pub(super) fn op(op: Op) -> Outcome {
+    let operands: Vec<_> = op.operation().operands().collect();
+    for &operand in &operands {
+        let buffer = buffer_type(operand.r#type());
+        require!(buffer.is_some(), "needs memrefs with the default layout and memory space");
+        require!(shaped(operand).count() > 0, "has an operand with no elements");
+    }
+    if !matches!(op, Op::Convert(_) | Op::Delay(_)) {
+        let elements = || operands.iter().map(|&operand| element(operand));
+        require!(elements().map(Element::is_float).all_equal(), "mixes float and integer operands");
+        require!(!element(operands[0]).is_float() || elements().all_equal(), "mixes float types");
+    }
+    let interface = |error: mlir_bridge::Error| error.to_string();
+    match op {
+        Op::Linear(_) | Op::Conv1d(_) | Op::Conv2d(_) => {
+            synapse(View::try_cast(op.operation()).map_err(interface)?)
         }
-        let operands: Vec<_> = op.operands().collect();
-        if let Some(op) = ConvertOp::cast(op) {
-            let unit = op.unit().unwrap_or(1.0);
-            require!(unit.is_finite() && unit > 0.0, "needs a positive unit, but has {unit}");
-            return one_shape(&operands);
+        Op::Li(_) | Op::Lif(_) | Op::CubaLi(_) | Op::CubaLif(_) => {
+            neuron(View::try_cast(op.operation()).map_err(interface)?)
         }
-        if let Some(op) = DelayOp::cast(op) {
-            return delay(op);
-        }
-        let one_mode = operands.iter().map(|&operand| element(operand).is_float()).all_equal();
-        require!(one_mode, "mixes float and integer operands");
-        if element(operands[0]).is_float() {
-            require!(
-                operands.iter().map(|&operand| element(operand)).all_equal(),
-                "mixes float types"
-            );
-        }
-
-        if let Some(op) = SynapseOpInterface::cast(op) {
-            synapse(op)
-        } else if let Some(op) = NeuronOpInterface::cast(op) {
-            neuron(op)
-        } else if let Some(op) = RescaleOp::cast(op) {
-            rescale(op)
-        } else if let Some(window) = Window::read(op) {
+        Op::SumPool2d(_) | Op::AvgPool2d(_) => {
             require!(operands[0] != operands[1], "cannot write over its input");
             not_narrower(operands[1], &operands)?;
-            output_shape(operands[1], &window?.output_shape())
-        } else if let Some(op) = ScaleOp::cast(op) {
+            output_shape(
+                operands[1],
+                &Window::read(op.operation()).ok_or("has no window")??.output_shape(),
+            )
+        }
+        Op::Convert(op) => {
+            let unit = op.unit().unwrap_or(1.0);
+            require!(unit.is_finite() && unit > 0.0, "needs a positive unit, but has {unit}");
+            one_shape(&operands)
+        }
+        Op::Delay(op) => delay(op),
+        Op::Rescale(op) => rescale(op),
+        Op::Scale(op) => {
             not_narrower(op.output(), &operands)?;
             if let Some(shift) = op.shift() {
                 require!(
@@ -68,14 +66,13 @@ impl ods::Verifier for Verifier {
             }
             limit(op.limit(), op.output())?;
             one_shape(&operands)
-        } else if let Some(op) = ThresholdOp::cast(op) {
+        }
+        Op::Threshold(op) => {
             require!(
                 element(op.thresholds()) == element(op.input()),
                 "needs thresholds of its input's type"
             );
             one_shape(&operands)
-        } else {
-            Err("has no verifier".into())
         }
     }
 }

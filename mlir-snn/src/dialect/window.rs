@@ -92,13 +92,15 @@ impl Window {
     }
 
     pub(crate) fn read(op: OperationRef) -> Option<Result<Self, String>> {
-        let pool = |input: Value, kernel: Vec<i64>, stride, padding| {
-            Self::pool(
-                &shaped(input).shape,
-                &kernel,
-                Sliding { stride, padding, ..Sliding::default() },
-            )
-        };
+        let pool =
+            |input: Value, kernel: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>| {
+                let [stride, padding] = [stride, padding].map(|setting| setting.map(Vec::from));
+                Self::pool(
+                    &shaped(input).shape,
+                    kernel,
+                    Sliding { stride, padding, ..Sliding::default() },
+                )
+            };
         if let Some(op) = SumPool2dOp::cast(op) {
             return Some(pool(op.input(), op.kernel(), op.stride(), op.padding()));
         }
@@ -107,13 +109,14 @@ impl Window {
         }
         let synapse = SynapseOpInterface::cast(op)?;
         let (rank, settings, groups) = match synapse {
-            SynapseOpInterface::LinearOp(_) => return None,
-            SynapseOpInterface::Conv1dOp(op) => {
+            SynapseOpInterface::Linear(_) => return None,
+            SynapseOpInterface::Conv1d(op) => {
                 let settings = [op.stride(), op.padding(), op.padding_end(), op.dilation()];
                 (1, settings.map(|setting| setting.map(|value| vec![value])), op.groups())
             }
-            SynapseOpInterface::Conv2dOp(op) => {
-                (2, [op.stride(), op.padding(), op.padding_end(), op.dilation()], op.groups())
+            SynapseOpInterface::Conv2d(op) => {
+                let settings = [op.stride(), op.padding(), op.padding_end(), op.dilation()];
+                (2, settings.map(|setting| setting.map(Vec::from)), op.groups())
             }
         };
         let [stride, padding, padding_end, dilation] = settings;

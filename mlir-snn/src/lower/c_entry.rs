@@ -1,9 +1,10 @@
 //! The C interface, on top of the entry points: one block of memory holds state and scratch.
 
 use super::entry::{Arena, Interface, RESET_FUNCTION, clear};
+use crate::dialect::forms::constant_global;
 use melior::dialect::DialectHandle;
 use melior::ir::Attribute;
-use mlir_bridge::dialect::{func, memref};
+use mlir_bridge::dialect::func;
 use mlir_bridge::{Builder, Constant, Editor, Element, Shaped, View, find_all};
 
 /// Adds `NAME_reset`, `NAME_step` and `NAME_state_size`, and hides all else. Returns that size.
@@ -23,11 +24,7 @@ pub fn add_c_entry_points<'c: 'a, 'a>(
     // The user's name may be ours.
     let hidden = |name: &str| format!("{name}.inner");
     for function in functions.iter().filter(|function| function.sym_visibility().is_none()) {
-        editor.set_attribute::<str>(
-            function.operation(),
-            "sym_name",
-            Some(&hidden(function.sym_name())),
-        );
+        function.set_sym_name(editor, &hidden(function.sym_name()));
     }
 
     let bytes = |count| Shaped::new(Element::I8, &[count]);
@@ -56,10 +53,6 @@ pub fn add_c_entry_points<'c: 'a, 'a>(
 
     let value = Constant::from_numbers(Shaped::new(Element::I32, &[]), [size as i64]);
     let symbol = format!("{name}_state_size");
-    module.insert(
-        memref::global(&symbol, value.shaped().memref(context))
-            .constant(true)
-            .initial_value(value.to_attribute(context)),
-    );
+    module.insert(constant_global(context, &symbol, &value).sym_visibility(None));
     size
 }

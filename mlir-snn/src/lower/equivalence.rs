@@ -41,7 +41,7 @@ fn assert_equivalent(seed: u64, state: Element, build: Build) {
     let context = crate::context();
     let text =
         Generator::network(seed, state, build).to_module(&context).as_operation().to_string();
-    let module = mlir_bridge::parse(&context, text.as_bytes(), "random")
+    let mut module = mlir_bridge::parse(&context, text.as_bytes(), "random")
         .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     let network = Network::read(module.as_operation()).unwrap();
 
@@ -68,6 +68,13 @@ fn assert_equivalent(seed: u64, state: Element, build: Build) {
     };
     if seed.is_multiple_of(3) {
         assert_equal(without_vectors(&network), "no vectors".into());
+    }
+    // Folding a scale into float weights rounds differently.
+    if state == Element::I32 || !text.contains("snn.scale ") {
+        mlir_bridge::run_passes(&mut module, "canonicalize").unwrap();
+        let canonical = crate::Model::from_module(&module)
+            .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        assert_equal(canonical.compile(&Default::default()).unwrap(), "canonical".into());
     }
     let cpus = cpus();
     for (index, tuning) in [Tuning::Stream, Tuning::Batch].into_iter().enumerate() {

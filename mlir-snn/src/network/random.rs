@@ -263,8 +263,8 @@ impl Generator {
     fn neurons(&mut self, input: NodeId) -> NodeId {
         let (shape, has_current) = (self.shape_of(input), self.rng.bool());
         let (fire, reset) = (
-            Fire::ALL[self.rng.usize(..Fire::ALL.len())],
-            Reset::ALL[self.rng.usize(..Reset::ALL.len())],
+            Fire::CASES[self.rng.usize(..Fire::CASES.len())],
+            Reset::CASES[self.rng.usize(..Reset::CASES.len())],
         );
         let firing = (self.rng.u8(..5) > 0).then_some(Firing { fire, reset });
         let parameters = enum_map::EnumMap::from_fn(|parameter| {

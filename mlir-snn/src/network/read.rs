@@ -2,7 +2,7 @@
 
 use super::{Narrowing, Network, Neurons, Node, NodeId, Op, Output, Rescale, StateKind, Synapse};
 use crate::dialect::attributes::{DT, LATE, NODE, RULE, SCALE};
-use crate::dialect::forms::{buffer_type, reshaped_buffer, shaped, sum_terms};
+use crate::dialect::forms::{buffer_type, global_constant, reshaped_buffer, shaped, sum_terms};
 use crate::dialect::signature::{Argument, Role, StepFunction};
 use crate::dialect::{
     AvgPool2dOp, ConvertOp, DelayOp, Dynamics, NeuronOpInterface, RescaleOp, ScaleOp,
@@ -117,9 +117,7 @@ impl<'c: 'a, 'a> Reader<'c, 'a> {
             if shaped.count() > limits::PARAMETERS {
                 return Err(format!("reads more than {} elements, the limit", limits::PARAMETERS));
             }
-            let global = self.globals.get(get.name()).filter(|global| global.constant());
-            let constant =
-                global.and_then(|global| Constant::from_attribute(global.initial_value()?));
+            let constant = self.globals.get(get.name()).copied().and_then(global_constant);
             Content::Constant(
                 constant.ok_or("reads a global that is not a constant with all its data")?,
             )

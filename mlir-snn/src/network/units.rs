@@ -1,6 +1,7 @@
 //! What the integers of a fixed-point network are worth.
 
 use super::{Network, Neurons, Node, NodeId, Op, StateKind};
+use crate::dialect::fraction;
 use mlir_bridge::{Element, Shaped};
 
 impl Network {
@@ -61,9 +62,4 @@ impl Neurons {
     fn unit(&self, kind: StateKind) -> f64 {
         self.units[kind].unwrap_or(fraction(self.dynamics.d_scale))
     }
-}
-
-/// The value of the last of this many fractional bits.
-fn fraction(bits: Option<i64>) -> f64 {
-    (-(bits.unwrap_or(0) as f64)).exp2()
 }

@@ -336,7 +336,7 @@ fn reshape<'c: 'a, 'a>(
         return b.insert(memref::collapse_shape(
             r#type,
             buffer,
-            reassociation(context, from, &to.shape),
+            &reassociation(context, from, &to.shape),
         ));
     }
     let sizes: Vec<_> = to.shape.iter().map(|&size| size as i64).collect();
@@ -344,13 +344,17 @@ fn reshape<'c: 'a, 'a>(
         r#type,
         buffer,
         &[],
-        reassociation(context, &to.shape, from),
+        &reassociation(context, &to.shape, from),
         &sizes,
     ))
 }
 
 /// The runs of `from`'s axes that merge into each of `to`'s.
-fn reassociation<'c>(context: &'c Context, from: &[usize], to: &[usize]) -> Attribute<'c> {
+fn reassociation<'c>(
+    context: &'c Context,
+    from: &[usize],
+    to: &[usize],
+) -> Vec<ArrayAttribute<'c>> {
     let mut axes = from.iter().enumerate();
     let group = |(position, &size): (usize, &usize)| {
         let (mut members, mut product) = (Vec::new(), 1);
@@ -359,7 +363,7 @@ fn reassociation<'c>(context: &'c Context, from: &[usize], to: &[usize]) -> Attr
             members.push(i64::encode(context, axis as i64));
             product *= length;
         }
-        ArrayAttribute::new(context, &members).into()
+        ArrayAttribute::new(context, &members)
     };
-    ArrayAttribute::new(context, &to.iter().enumerate().map(group).collect::<Vec<_>>()).into()
+    to.iter().enumerate().map(group).collect()
 }

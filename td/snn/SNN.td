@@ -1,10 +1,11 @@
 // The whole dialect.
 
-#ifndef SNN_OPS_TD
-#define SNN_OPS_TD
+#ifndef SNN_TD
+#define SNN_TD
 
 include "snn/SNNNeuronOps.td"
+include "snn/SNNPatterns.td"
 include "snn/SNNSignalOps.td"
 include "snn/SNNSynapseOps.td"
 
-#endif // SNN_OPS_TD
+#endif // SNN_TD

@@ -1,0 +1,3 @@
+fn main() -> Result<(), mlir_ods::Error> {
+    mlir_ods::Source::new("td/Tutorial.td").build()
+}

@@ -1,0 +1,4 @@
+include "mlir/Dialect/Arith/IR/ArithOps.td"
+include "mlir-ods/Rust.td"
+
+def : CppHeader<"mlir/Dialect/Arith/IR/Arith.h">;

@@ -1,0 +1,4 @@
+include "mlir/Dialect/EmitC/IR/EmitC.td"
+include "mlir-ods/Rust.td"
+
+def : CppHeader<"mlir/Dialect/EmitC/IR/EmitC.h">;

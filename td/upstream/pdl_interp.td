@@ -1,0 +1,1 @@
+include "mlir/Dialect/PDLInterp/IR/PDLInterpOps.td"

@@ -1,0 +1,4 @@
+include "mlir/Dialect/Tosa/IR/TosaOps.td"
+include "mlir-ods/Rust.td"
+
+def : CppHeader<"mlir/Dialect/Tosa/IR/TosaOps.h">;

@@ -1,0 +1,1 @@
+include "mlir/Dialect/X86Vector/X86Vector.td"

@@ -1,0 +1,4 @@
+include "mlir/Dialect/XeGPU/IR/XeGPUOps.td"
+include "mlir-ods/Rust.td"
+
+def : CppHeader<"mlir/Dialect/XeGPU/IR/XeGPU.h">;
