@@ -24,13 +24,14 @@ struct MlirBridgeTarget {
   llvm::Triple triple;
   std::string cpu;
   std::string features;
+  llvm::CodeGenOptLevel level = llvm::CodeGenOptLevel::Default;
 
   std::unique_ptr<llvm::TargetMachine>
   machine(const llvm::TargetOptions &options,
           std::optional<llvm::Reloc::Model> relocation, bool jit) const {
     return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
         triple, cpu, features, options, relocation, std::nullopt,
-        llvm::CodeGenOptLevel::Default, jit));
+        level, jit));
   }
 };
 
@@ -101,6 +102,10 @@ bool mlirBridgeTargetIsLittleEndian(MlirBridgeTarget *target) {
   return target->triple.isLittleEndian();
 }
 
+void mlirBridgeTargetSetLevel(MlirBridgeTarget *target, int level) {
+  target->level = llvm::CodeGenOpt::getLevel(level).value_or(llvm::CodeGenOptLevel::Aggressive);
+}
+
 void mlirBridgeTargetDestroy(MlirBridgeTarget *target) { delete target; }
 
 void mlirBridgeTargetFeatures(MlirBridgeTarget *target,
@@ -134,16 +139,16 @@ MlirExecutionEngine mlirBridgeJitCreate(MlirOperation module,
   return wrap(engine->release());
 }
 
-bool mlirBridgeEmitObject(MlirOperation module, MlirBridgeTarget *target,
-                          const char *pipeline, bool positionIndependent,
-                          MlirStringCallback callback, void *data) {
+bool mlirBridgeEmit(MlirOperation module, MlirBridgeTarget *target,
+                    const char *pipeline, bool positionIndependent,
+                    MlirBridgeFormat format, MlirStringCallback callback, void *data) {
   auto finish = [&](bool succeeded, llvm::StringRef text) {
     callback(wrap(text), data);
     return succeeded;
   };
   registerTranslations(module);
   llvm::TargetOptions options;
-  options.EmitStackSizeSection = true;
+  options.EmitStackSizeSection = format == MlirBridgeFormatObject;
   // Call memset and memcpy by those names: libgcc has no __aeabi_memclr.
   options.EABIVersion = llvm::EABI::GNU;
   auto machine = target->machine(
@@ -173,9 +178,15 @@ bool mlirBridgeEmitObject(MlirOperation module, MlirBridgeTarget *target,
 
   llvm::SmallString<0> object;
   llvm::raw_svector_ostream stream(object);
+  if (format == MlirBridgeFormatLlvm) {
+    ir->print(stream, nullptr);
+    return finish(true, object);
+  }
   llvm::legacy::PassManager passes;
   if (machine->addPassesToEmitFile(passes, stream, nullptr,
-                                   llvm::CodeGenFileType::ObjectFile))
+                                   format == MlirBridgeFormatObject
+                                       ? llvm::CodeGenFileType::ObjectFile
+                                       : llvm::CodeGenFileType::AssemblyFile))
     return finish(false, "LLVM writes no object files for this target");
   passes.run(*ir);
   return errors.empty() ? finish(true, object) : finish(false, errors);

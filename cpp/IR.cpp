@@ -31,3 +31,7 @@ MlirStringRef mlirBridgeDenseArrayData(MlirAttribute attribute) {
 bool mlirBridgeIsDialectLoaded(MlirContext context, MlirStringRef name) {
   return unwrap(context)->getLoadedDialect(unwrap(name));
 }
+
+MlirLocation mlirBridgeFindFileLocation(MlirLocation location) {
+  return {unwrap(location)->findInstanceOf<FileLineColRange>().getAsOpaquePointer()};
+}

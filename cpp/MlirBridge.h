@@ -38,6 +38,9 @@ MlirStringRef mlirBridgeResourceData(MlirAttribute attribute);
 // The bytes of an attribute, which must be a dense array.
 MlirStringRef mlirBridgeDenseArrayData(MlirAttribute attribute);
 
+// The first location in a file, at any depth within this one, or null.
+MlirLocation mlirBridgeFindFileLocation(MlirLocation location);
+
 bool mlirBridgeIsDialectLoaded(MlirContext context, MlirStringRef name);
 
 // The op's registration in the location's context, or null.
@@ -110,6 +113,7 @@ MlirBridgeTarget *mlirBridgeTargetCreate(MlirStringRef triple,
                                          MlirStringRef features);
 unsigned mlirBridgeTargetPointerBits(MlirBridgeTarget *target);
 bool mlirBridgeTargetIsLittleEndian(MlirBridgeTarget *target);
+void mlirBridgeTargetSetLevel(MlirBridgeTarget *target, int level);
 void mlirBridgeTargetDestroy(MlirBridgeTarget *target);
 
 // Calls back with the name of each feature that the target has.
@@ -123,11 +127,13 @@ MlirExecutionEngine mlirBridgeJitCreate(MlirOperation module,
                                         const char *pipeline,
                                         MlirStringCallback onError, void *data);
 
-// As above, but calls back with an object file, or with the reason if it
-// returns false. The file has a .stack_sizes section where its format allows.
-bool mlirBridgeEmitObject(MlirOperation module, MlirBridgeTarget *target,
-                          const char *pipeline, bool positionIndependent,
-                          MlirStringCallback callback, void *data);
+typedef enum { MlirBridgeFormatLlvm, MlirBridgeFormatAssembly, MlirBridgeFormatObject } MlirBridgeFormat;
+
+// As above, but calls back with a file of that format, or with the reason if it
+// returns false. An object has a .stack_sizes section where its format allows.
+bool mlirBridgeEmit(MlirOperation module, MlirBridgeTarget *target,
+                    const char *pipeline, bool positionIndependent,
+                    MlirBridgeFormat format, MlirStringCallback callback, void *data);
 
 #ifdef __cplusplus
 }

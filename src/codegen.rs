@@ -2,9 +2,9 @@
 
 use crate::diagnostics::capture;
 use crate::ir::context_of;
-use crate::{Error, Target, find_all, shim};
+use crate::{Error, Target, ods, shim, walk};
+use melior::ir::Module;
 use melior::ir::operation::OperationLike;
-use melior::ir::{Module, OperationRef};
 use melior::pass;
 use mlir_sys::{MlirOperation, MlirStringCallback};
 use std::ffi::{CString, c_char, c_void};
@@ -31,9 +31,14 @@ pub fn lower_to_llvm(module: &mut Module, index_bits: u32) -> Result<(), Error> 
         pass::conversion::register_ub_to_llvm();
         pass::conversion::register_reconcile_unrealized_casts();
     });
-    let index = format!("index-bitwidth={index_bits}");
+    let has_any = |is_wanted: fn(&[u8]) -> bool| {
+        walk(module.as_operation()).skip(1).map(ods::name).any(is_wanted)
+    };
+    if !has_any(|name| !name.starts_with(b"llvm.")) {
+        return crate::verify(module);
+    }
     // Each of these visits every op several times, even where it has nothing to do.
-    let is_high_level = find_all::<OperationRef>(module.as_operation()).iter().any(|op| {
+    let is_high_level = has_any(|name| {
         let prefixes = [
             "linalg.",
             "affine.",
@@ -41,11 +46,9 @@ pub fn lower_to_llvm(module: &mut Module, index_bits: u32) -> Result<(), Error> 
             "memref.collapse_shape",
             "memref.expand_shape",
         ];
-        op.name()
-            .as_string_ref()
-            .as_str()
-            .is_ok_and(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
+        prefixes.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
     });
+    let index = format!("index-bitwidth={index_bits}");
     let to_loops = if is_high_level {
         "convert-linalg-to-loops,expand-strided-metadata,lower-affine,"
     } else {
@@ -60,30 +63,48 @@ pub fn lower_to_llvm(module: &mut Module, index_bits: u32) -> Result<(), Error> 
     crate::run_passes(module, &pipeline)
 }
 
-/// Lowers the module by [`lower_to_llvm`], runs LLVM's passes on it, and returns an object file.
+/// What [`emit`] writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// LLVM IR, as text.
+    Llvm,
+    /// Assembly.
+    Assembly,
+    /// An object file.
+    Object,
+}
+
+/// Lowers the module by [`lower_to_llvm`], runs LLVM's passes on it, and returns a file's bytes.
 ///
 /// The code is position-independent if the target has an operating system.
-pub fn emit_object(
+pub fn emit(
     module: Module,
     target: &Target,
     index_bits: u32,
     llvm_passes: &str,
+    format: Format,
 ) -> Result<Vec<u8>, Error> {
-    let ((), object) = compile(module, index_bits, llvm_passes, |op, passes, callback, data| {
+    let format = match format {
+        Format::Llvm => shim::MlirBridgeFormat_MlirBridgeFormatLlvm,
+        Format::Assembly => shim::MlirBridgeFormat_MlirBridgeFormatAssembly,
+        Format::Object => shim::MlirBridgeFormat_MlirBridgeFormatObject,
+    };
+    let ((), bytes) = compile(module, index_bits, llvm_passes, |op, passes, callback, data| {
         // SAFETY: all arguments outlive the call.
         unsafe {
-            shim::mlirBridgeEmitObject(
+            shim::mlirBridgeEmit(
                 op,
                 target.to_raw(),
                 passes,
                 target.is_hosted(),
+                format,
                 callback,
                 data,
             )
         }
         .then_some(())
     })?;
-    Ok(object)
+    Ok(bytes)
 }
 
 /// Lowers the module and hands it to the shim. What the shim writes is its result or its complaint.

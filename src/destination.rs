@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 /// Why a result cannot be written.
@@ -21,14 +22,19 @@ fn in_file(path: &Path) -> impl Fn(io::Error) -> WriteError {
 }
 
 /// Where a result goes: a file, or standard output.
-pub struct Destination(Option<PathBuf>);
+pub struct Destination {
+    path: Option<PathBuf>,
+    is_executable: bool,
+}
 
 impl Destination {
     /// Checks the path now, so that a long run does not end in a file that cannot be written.
     ///
     /// No path, or `-`, is standard output. It refuses to replace any of `sources`.
     pub fn new(path: Option<&Path>, sources: &[&Path]) -> Result<Self> {
-        let Some(path) = path.filter(|&path| path != Path::new("-")) else { return Ok(Self(None)) };
+        let Some(path) = path.filter(|&path| path != Path::new("-")) else {
+            return Ok(Self { path: None, is_executable: false });
+        };
         let existing = fs::canonicalize(path).ok();
         if path.is_file() && sources.iter().any(|source| fs::canonicalize(source).ok() == existing)
         {
@@ -39,16 +45,21 @@ impl Destination {
         if path.is_dir() {
             return Err(in_file(path)(io::Error::other("it is a folder")));
         }
-        let destination = Self(Some(path.into()));
+        let destination = Self { path: Some(path.into()), is_executable: false };
         if !destination.is_device() {
             tempfile::tempfile_in(destination.folder()).map_err(in_file(path))?;
         }
         Ok(destination)
     }
 
+    /// Whether the file will be a program.
+    pub fn executable(self, is_executable: bool) -> Self {
+        Self { is_executable, ..self }
+    }
+
     /// The file, unless it is standard output.
     pub fn path(&self) -> Option<&Path> {
-        self.0.as_deref()
+        self.path.as_deref()
     }
 
     /// Writes all that `fill` does, or else leaves any old file as it was.
@@ -70,9 +81,15 @@ impl Destination {
                 .map_err(in_file(path));
         }
         let replace = || {
+            let mut options = File::options();
+            options.write(true).create_new(true).mode(if self.is_executable {
+                0o777
+            } else {
+                0o666
+            });
             let mut draft =
-                tempfile::Builder::new().make_in(self.folder(), |path| File::create_new(path))?;
-            if let Ok(old) = fs::metadata(path) {
+                tempfile::Builder::new().make_in(self.folder(), |path| options.open(path))?;
+            if let (Ok(old), false) = (fs::metadata(path), self.is_executable) {
                 draft.as_file().set_permissions(old.permissions())?;
             }
             buffered(draft.as_file_mut())?;
@@ -83,7 +100,7 @@ impl Destination {
 
     /// A folder on the file system that will hold the result.
     pub fn folder(&self) -> PathBuf {
-        if self.0.is_none() || self.is_device() {
+        if self.path.is_none() || self.is_device() {
             return std::env::temp_dir();
         }
         self.target()
@@ -95,7 +112,7 @@ impl Destination {
 
     /// The path, or what it links to.
     fn target(&self) -> PathBuf {
-        let path = self.0.clone().unwrap_or_default();
+        let path = self.path.clone().unwrap_or_default();
         fs::canonicalize(&path).unwrap_or(path)
     }
 

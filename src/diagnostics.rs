@@ -105,8 +105,10 @@ impl std::error::Error for OpError<'_> {}
 
 impl Display for OpError<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match source_position(self.location) {
-            Some(position) => write!(formatter, "{position}: {}", self.message),
+        match Position::of(self.location) {
+            Some(Position { file, line, column }) => {
+                write!(formatter, "{file}:{line}:{column}: {}", self.message)
+            }
             None => formatter.write_str(&self.message),
         }
     }
@@ -118,20 +120,33 @@ impl From<OpError<'_>> for Error {
     }
 }
 
-/// `file:line:column`, if the location is in a file.
-fn source_position(location: Location) -> Option<String> {
-    use mlir_sys::{
-        mlirIdentifierStr, mlirLocationFileLineColRangeGetFilename as file,
-        mlirLocationFileLineColRangeGetStartColumn as column,
-        mlirLocationFileLineColRangeGetStartLine as line, mlirLocationIsAFileLineColRange,
-    };
-    let raw = location.to_raw();
-    // SAFETY: the getters run only on the kind of location that has these parts.
-    unsafe {
-        mlirLocationIsAFileLineColRange(raw).then(|| {
-            let file = String::from_utf8_lossy(crate::shim::bytes(mlirIdentifierStr(file(raw))));
-            format!("{file}:{}:{}", line(raw), column(raw))
-        })
+/// A place in a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Position {
+    /// The file's name.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+    /// From 1.
+    pub column: u32,
+}
+
+impl Position {
+    /// The first place in a file that the location holds.
+    pub fn of(location: Location) -> Option<Self> {
+        use mlir_sys::*;
+        // SAFETY: the shim gives null or a location of the kind that these getters need.
+        unsafe {
+            let found = crate::shim::mlirBridgeFindFileLocation(location.to_raw());
+            (!found.ptr.is_null()).then(|| Self {
+                file: String::from_utf8_lossy(crate::shim::bytes(mlirIdentifierStr(
+                    mlirLocationFileLineColRangeGetFilename(found),
+                )))
+                .into(),
+                line: mlirLocationFileLineColRangeGetStartLine(found) as u32,
+                column: mlirLocationFileLineColRangeGetStartColumn(found) as u32,
+            })
+        }
     }
 }
 

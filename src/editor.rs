@@ -186,6 +186,14 @@ impl<'c: 'a, 'a> Editor<'c, 'a> {
         ods::set::<C>(self, op, Key::Attribute(name), value);
     }
 
+    /// Sets an op's location.
+    pub fn set_location(&self, op: OperationRef<'c, 'a>, location: Location<'c>) {
+        self.modify(op, || {
+            mutable(op).set_location(location);
+            Ok(())
+        });
+    }
+
     /// Runs the greedy driver with these patterns once the edit has ended. Not for use in a pattern.
     pub fn finish_with(&self, patterns: impl IntoIterator<Item = Pattern>) {
         assert!(self.rewriter.is_none(), "a pattern cannot start another driver");

@@ -4,8 +4,8 @@ use crate::diagnostics::capture;
 use crate::{Error, View};
 use melior::ir::operation::OperationLike;
 use melior::ir::{
-    BlockLike, BlockRef, Location, Module, Operation, OperationRef, RegionLike, RegionRef, Value,
-    ValueLike,
+    Attribute, AttributeLike, BlockLike, BlockRef, Location, Module, Operation, OperationRef,
+    RegionLike, RegionRef, Value, ValueLike,
 };
 use melior::{Context, StringRef};
 use smallvec::SmallVec;
@@ -28,6 +28,7 @@ impl From<Value<'_, '_>> for ValueId {
 
 /// Parses and verifies a module, from text or bytecode. Errors start with `name`, line and column.
 pub fn parse<'c>(context: &'c Context, source: &[u8], name: &str) -> Result<Module<'c>, Error> {
+    let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
     if !source.starts_with(BYTECODE_MAGIC)
         && let Some(line) = too_deep(source)
     {
@@ -100,9 +101,8 @@ pub fn blocks<'c: 'a, 'a>(region: RegionRef<'c, 'a>) -> impl Iterator<Item = Blo
     successors(region.first_block(), BlockLike::next_in_region)
 }
 
-pub(crate) fn arguments<'c: 'a, 'a>(
-    block: BlockRef<'c, 'a>,
-) -> impl Iterator<Item = Value<'c, 'a>> {
+/// The arguments of a block, in order.
+pub fn arguments<'c: 'a, 'a>(block: BlockRef<'c, 'a>) -> impl Iterator<Item = Value<'c, 'a>> {
     (0..block.argument_count()).flat_map(move |index| block.argument(index)).map(Into::into)
 }
 
@@ -162,11 +162,19 @@ pub fn is_used(value: Value) -> bool {
     unsafe { !mlir_sys::mlirOpOperandIsNull(mlir_sys::mlirValueGetFirstUse(value.to_raw())) }
 }
 
-/// A reference to the context that lasts as long as the context does.
+/// An attribute that is equal to no other, as the identity of debug information is.
+pub fn distinct(context: &Context) -> Attribute<'_> {
+    // SAFETY: the attribute that it refers to is valid.
+    unsafe {
+        Attribute::from_raw(mlir_sys::mlirDisctinctAttrCreate(Attribute::unit(context).to_raw()))
+    }
+}
+
+/// The location's context, by a reference that lasts as long as the context does.
 ///
 /// melior's `ContextRef::to_ref` points into the `ContextRef` itself, which is usually a
 /// temporary. So the handles are kept here, one word for each address that a context has had.
-pub(crate) fn context_of<'c>(location: Location<'c>) -> &'c Context {
+pub fn context_of<'c>(location: Location<'c>) -> &'c Context {
     use std::cell::RefCell;
     use std::mem::ManuallyDrop;
     thread_local!(static HANDLES: RefCell<Vec<&'static ManuallyDrop<Context>>> = const { RefCell::new(Vec::new()) });

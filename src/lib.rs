@@ -4,7 +4,7 @@
 //!   [`include_dialect!`] brings in one of your own, which the `mlir-ods` crate generates.
 //! - [`Editor`], [`SymbolTable`] and [`Pattern`]: changes to IR.
 //! - [`Pass`]: transformations, and [`opt_main`] to run them from a command line.
-//! - [`Jit`], [`emit_object`] and [`Target`]: compiled code.
+//! - [`Jit`], [`emit`] and [`Target`]: compiled code.
 //!
 //! The API takes and returns melior's types.
 
@@ -38,15 +38,16 @@ pub use melior;
 
 pub use builder::Builder;
 pub use bytes::AlignedBytes;
-pub use codegen::{emit_object, lower_to_llvm};
+pub use codegen::{Format, emit, lower_to_llvm};
 pub use constants::Constant;
 pub use destination::{Destination, WriteError};
-pub use diagnostics::{Complaint, Error, OpError};
+pub use diagnostics::{Complaint, Error, OpError, Position};
 pub use editor::{Editor, edit};
 pub use element::{Element, Number, Shaped};
 pub use elements::Elements;
 pub use ir::{
-    ValueId, blocks, defining_op, find_all, is_used, operations, parse, users, verify, walk,
+    ValueId, arguments, blocks, context_of, defining_op, distinct, find_all, is_used, operations,
+    parse, users, verify, walk,
 };
 pub use jit::{Jit, PackedFunction};
 pub use pass::{Pass, PassOptions, opt_main, run_passes};

@@ -1,6 +1,6 @@
 //! The C++ shim's functions, and the strings that cross to and from it.
 
-#![allow(non_snake_case)]
+#![allow(non_snake_case, non_upper_case_globals)]
 
 use mlir_sys::*;
 use std::ffi::c_void;

@@ -58,6 +58,13 @@ impl Target {
         }
     }
 
+    /// How hard the code generator works, from 0 to 3. It is 2 by default.
+    pub fn with_level(self, level: u8) -> Self {
+        // SAFETY: the target is valid, and this is its only owner.
+        unsafe { shim::mlirBridgeTargetSetLevel(self.raw.as_ptr(), level.into()) };
+        self
+    }
+
     /// The width of a pointer.
     pub fn pointer_bits(&self) -> u32 {
         // SAFETY: the target is valid.

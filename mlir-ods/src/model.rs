@@ -309,10 +309,15 @@ pub struct RuleHook {
 }
 
 impl Dialect {
-    /// Takes the ops and enums that an extension adds.
+    /// Takes the ops and enums that an extension adds. A view whose name is taken is named after its op.
     pub(crate) fn extend(&mut self, mut extension: Self) {
         extension.ops.retain(|op| self.ops.iter().all(|known| known.name != op.name));
         extension.enums.retain(|found| self.enums.iter().all(|known| known.name != found.name));
+        for op in
+            extension.ops.iter_mut().filter(|op| self.ops.iter().any(|known| known.view == op.view))
+        {
+            op.view = heck::ToUpperCamelCase::to_upper_camel_case(&*op.function) + "Op";
+        }
         self.ops.append(&mut extension.ops);
         self.enums.append(&mut extension.enums);
         self.dependencies.append(&mut extension.dependencies);

@@ -43,8 +43,7 @@ impl Model {
             ));
         }
         let (bytes, context) = (std::fs::read(path).in_file(path)?, context());
-        let source = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        Self::from_module(&mlir_bridge::parse(&context, source, &path.to_string_lossy())?)
+        Self::from_module(&mlir_bridge::parse(&context, &bytes, &path.to_string_lossy())?)
     }
 
     /// Reads the module's `@snn_forward_step`. The model depends on neither it nor its context.

@@ -61,7 +61,8 @@ impl<'a> Reader<'a> {
         op.attributes.retain(|found| {
             op.operands.iter().all(|group| group.arity != Arity::Nested(found.name.clone()))
         });
-        op.result_types = result_types(&op, &results, &trait_records, self.records.def(INFERENCE).is_ok());
+        op.result_types =
+            result_types(&op, &results, &trait_records, self.records.def(INFERENCE).is_ok());
         Ok(op)
     }
 
@@ -231,7 +232,8 @@ fn result_types(op: &Op, results: &[Part], traits: &[Record], can_derive: bool) 
             || !text(result.constraint, "builderCall").is_empty()
             || traits.iter().any(follows)
     };
-    match op.traits.contains(INFERENCE) || (can_derive && are_single && results.iter().all(is_derived))
+    match op.traits.contains(INFERENCE)
+        || (can_derive && are_single && results.iter().all(is_derived))
     {
         true => ResultTypes::Inferred,
         false => ResultTypes::Given,

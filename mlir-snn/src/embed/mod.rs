@@ -10,7 +10,7 @@ use crate::lower::{self, Machine, Tuning};
 use crate::model::context;
 use crate::network::{Network, NodeId, Probe};
 use melior::ir::{Location, Module};
-use mlir_bridge::{Element, Shaped, Target, edit, emit_object};
+use mlir_bridge::{Element, Format, Shaped, Target, edit, emit};
 use object::{Object, ObjectSection, SectionKind};
 
 /// What to compile a network for.
@@ -93,11 +93,12 @@ pub fn embed(network: &Network, options: &EmbedOptions) -> Result<Embedded> {
         )));
     }
     let index_bits = if machine.lanes == 1 { target.pointer_bits().max(32) } else { 64 };
-    let object = emit_object(
+    let object = emit(
         module,
         &target,
         index_bits,
         &format!("cgscc(inline),globaldce,{VECTOR_PASSES}"),
+        Format::Object,
     )?;
 
     let (flash_bytes, stack_bytes) = measure(&object).unwrap_or((object.len(), None));

@@ -1,0 +1,160 @@
+//! The memory of variables.
+
+use super::Lowering;
+use crate::debug_info::VARIABLE;
+use crate::dialect::{AssignOp, DeclareOp, IndexOp, LoadOp};
+use crate::scalar::{Scalar, constant};
+use melior::ir::{Location, Type, Value, ValueLike};
+use mlir_bridge::dialect::llvm::{
+    self, DIExpressionAttr, DIExpressionElemAttr, DILocalVariableAttr, GEPNoWrapFlags,
+    ICmpPredicate,
+};
+use mlir_bridge::{View, ods};
+
+/// A function's arrays go on the stack until they fill this much of it, and then on the heap.
+const STACK_ARRAY_BYTES: i64 = 32 << 10;
+
+const DW_OP_DEREF: u32 = 0x06;
+
+#[derive(Clone, Copy)]
+pub struct Storage<'c, 'a> {
+    address: Value<'c, 'a>,
+    scalar: Scalar,
+    bytes: i64,
+    is_on_heap: bool,
+    is_parameter: bool,
+}
+
+impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
+    pub(super) fn declare(&mut self, op: DeclareOp<'c, 'a>) {
+        let scalar = Scalar::from_type(op.r#type()).expect("the op has been verified");
+        let (element, count) = (self.r#type(scalar.stored()), op.size().unwrap_or(1));
+        let bytes = count * i64::from(scalar.stored().bits() / 8);
+        let is_on_heap = op.size().is_some() && self.stack_array_bytes + bytes > STACK_ARRAY_BYTES;
+        let address = if is_on_heap { self.allocate(bytes) } else { self.slot(element, count) };
+        let storage =
+            Storage { address, scalar, bytes, is_on_heap, is_parameter: op.parameter().is_some() };
+        if op.size().is_none() {
+            self.store(storage, address, self.number(scalar.stored(), 0));
+        } else if !is_on_heap {
+            self.stack_array_bytes += bytes;
+            self.clear(storage);
+        }
+        if let Some(variable) = ods::attribute::<DILocalVariableAttr>(op.operation(), VARIABLE) {
+            self.describe(storage, variable);
+        }
+        _ = self.variables.declare(op.name(), storage);
+    }
+
+    pub(super) fn release(&self, storage: Storage<'c, 'a>) {
+        if storage.is_on_heap {
+            self.call("free", &[storage.address], None);
+        }
+    }
+
+    pub(super) fn index(&mut self, op: IndexOp<'c, 'a>) -> Value<'c, 'a> {
+        let index = self.converted(op.input(), Scalar::Int64);
+        if !constant(op.input()).is_some_and(|known| (0..op.size()).contains(&known.to_i64())) {
+            let is_inside = self.b.value(llvm::icmp(
+                index,
+                self.number(Scalar::Int64, op.size()),
+                ICmpPredicate::Ult,
+            ));
+            self.abort_unless(is_inside, "an index is out of range");
+        }
+        index
+    }
+
+    pub(super) fn assign(&mut self, op: AssignOp<'c, 'a>) {
+        let (storage, address) = self.place(op.name(), op.index());
+        if let Some(&length) = self.text_lengths.get(&op.value().into()) {
+            self.clear(storage);
+            let copied = self.number(Scalar::Int64, length.min(storage.bytes));
+            self.b.insert(llvm::intr_memcpy(address, self.value(op.value()), copied, false));
+        } else {
+            self.store(
+                storage,
+                address,
+                self.convert(self.converted(op.value(), storage.scalar), storage.scalar.stored()),
+            );
+        }
+    }
+
+    pub(super) fn load(&mut self, op: LoadOp<'c, 'a>) -> Value<'c, 'a> {
+        let (storage, address) = self.place(op.name(), op.index());
+        if Scalar::from_type(op.result().r#type()).is_none() {
+            self.text_lengths.insert(op.result().into(), storage.bytes);
+            return address;
+        }
+        self.convert(
+            self.b.value(llvm::load(self.r#type(storage.scalar.stored()), address)),
+            storage.scalar,
+        )
+    }
+
+    fn place(
+        &mut self,
+        name: &str,
+        index: Option<Value<'c, 'a>>,
+    ) -> (Storage<'c, 'a>, Value<'c, 'a>) {
+        let storage = *self.variables.get(name).expect("the function has been verified");
+        let Some(index) = index else { return (storage, storage.address) };
+        // The lowest number marks an index that is an operand.
+        let (indices, element) = ([self.value(index)], self.r#type(storage.scalar.stored()));
+        let element =
+            llvm::getelementptr(self.pointer(), storage.address, &indices, &[i32::MIN], element);
+        (
+            storage,
+            self.b.value(element.no_wrap_flags(GEPNoWrapFlags::INBOUNDS | GEPNoWrapFlags::NUW)),
+        )
+    }
+
+    fn store(&self, storage: Storage<'c, 'a>, address: Value<'c, 'a>, value: Value<'c, 'a>) {
+        // A debugger stops at a function's first located op, and must find the parameters stored.
+        let b = if storage.is_parameter {
+            self.b.at(Location::unknown(self.b.context()))
+        } else {
+            self.b
+        };
+        b.insert(llvm::store(value, address));
+    }
+
+    fn clear(&self, storage: Storage<'c, 'a>) {
+        let (zero, bytes) =
+            (self.number(Scalar::Int8, 0), self.number(Scalar::Int64, storage.bytes));
+        self.b.insert(llvm::intr_memset(storage.address, zero, bytes, false));
+    }
+
+    fn slot(&self, element: Type<'c>, count: i64) -> Value<'c, 'a> {
+        let count = llvm::mlir_constant(
+            self.r#type(Scalar::Int32),
+            Scalar::Int32.attribute(self.b.context(), count.into()),
+        );
+        self.entry.value(llvm::alloca(self.pointer(), self.entry.value(count), element))
+    }
+
+    fn allocate(&mut self, bytes: i64) -> Value<'c, 'a> {
+        let sizes = [bytes, 1].map(|size| self.number(Scalar::Int64, size));
+        let address = self.b.value(llvm::call(&sizes, &[]).callee("calloc").result(self.pointer()));
+        let null = self.b.value(llvm::mlir_zero(self.pointer()));
+        self.abort_unless(
+            self.b.value(llvm::icmp(address, null, ICmpPredicate::Ne)),
+            "there is no memory for this array",
+        );
+        address
+    }
+
+    /// Tells a debugger where the variable is. It finds one on the heap through a stack slot.
+    fn describe(&self, storage: Storage<'c, 'a>, variable: DILocalVariableAttr<'c>) {
+        let (b, context) = (self.b, self.b.context());
+        if !storage.is_on_heap {
+            b.insert(llvm::intr_dbg_declare(storage.address, variable));
+            return;
+        }
+        let slot = self.slot(self.pointer(), 1);
+        b.insert(llvm::store(storage.address, slot));
+        let through = DIExpressionElemAttr::new(context, DW_OP_DEREF, &[])
+            .and_then(|step| DIExpressionAttr::new(context, &[step]));
+        b.insert(llvm::intr_dbg_declare(slot, variable).location_expr(through.ok()));
+    }
+}

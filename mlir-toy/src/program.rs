@@ -1,0 +1,169 @@
+//! A program, from its file to each form that it can take.
+
+use crate::dialect::ProgramOp;
+use crate::sources::SourceFile;
+use crate::{emit, runtime};
+use melior::Context;
+use melior::ir::Module;
+use mlir_bridge::{Format, Jit, Target, View, operations, run_passes};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Why a program could not be compiled.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The errors in its text, ready to print.
+    #[error("{0}")]
+    Source(String),
+    /// Its IR does not parse, verify or compile.
+    #[error("{}", with_severity(.0))]
+    Mlir(#[from] mlir_bridge::Error),
+    /// A file cannot be used.
+    #[error("{}: error: {message}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        message: String,
+    },
+}
+
+/// How a program is compiled. By default it is not optimised.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// From 0 to 3, as for a C compiler.
+    pub level: u8,
+    /// Whether the code has DWARF.
+    pub debug_info: bool,
+}
+
+/// A checked program, or a module of one, in the toy dialect.
+pub struct Program<'c> {
+    module: Module<'c>,
+    files: Vec<PathBuf>,
+}
+
+/// A context with the dialects that programs need.
+pub fn context() -> Context {
+    let context = Context::new_with_threading(false);
+    crate::dialect::handle().load_dialect(&context);
+    context
+}
+
+impl<'c> Program<'c> {
+    /// Reads IR from a `.mlir` file, or else source text with all that it imports.
+    pub fn read(context: &'c Context, path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let bytes = std::fs::read(path).map_err(in_file(path))?;
+        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mlir")) {
+            return Self::from_text(context, path, &bytes);
+        }
+        Ok(Self {
+            module: mlir_bridge::parse(context, &bytes, &path.to_string_lossy())?,
+            files: vec![path.into()],
+        })
+    }
+
+    /// Compiles source text. `path` names it in messages, and its imports are read from beside it.
+    pub fn from_text(
+        context: &'c Context,
+        path: impl AsRef<Path>,
+        text: &[u8],
+    ) -> Result<Self, Error> {
+        let (module, files) =
+            emit::module(context, SourceFile::new(path.as_ref(), text)).map_err(Error::Source)?;
+        Ok(Self { module, files })
+    }
+
+    /// Its IR, before any pass.
+    pub fn module(&self) -> &Module<'c> {
+        &self.module
+    }
+
+    /// The files that it was read from.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// Runs it in this process, and gives its exit status. If it aborts, so does the process.
+    pub fn run(self, options: Options) -> Result<u8, Error> {
+        self.require_main()?;
+        let target = Target::host()?.with_level(options.level);
+        let jit = Jit::new(self.lower(options)?, &target, &options.llvm_passes())?;
+        Ok(runtime::call_main(&jit)?)
+    }
+
+    /// LLVM IR, assembly or an object file, for any CPU of this machine's architecture.
+    pub fn emit(self, options: Options, format: Format) -> Result<Vec<u8>, Error> {
+        let target = Target::new(None, Some("generic"))?.with_level(options.level);
+        Ok(mlir_bridge::emit(self.lower(options)?, &target, 64, &options.llvm_passes(), format)?)
+    }
+
+    /// An executable that needs only the C library. The system's `cc` links it.
+    pub fn link(self, options: Options) -> Result<Vec<u8>, Error> {
+        self.require_main()?;
+        let folder = tempfile::tempdir().map_err(in_file(&std::env::temp_dir()))?;
+        let [object, executable] = ["program.o", "program"].map(|name| folder.path().join(name));
+        std::fs::write(&object, self.emit(options, Format::Object)?).map_err(in_file(&object))?;
+        let linker = Path::new("cc");
+        let outcome = Command::new(linker)
+            .arg(&object)
+            .args(["-lm", "-o"])
+            .arg(&executable)
+            .output()
+            .map_err(in_file(linker))?;
+        match outcome.status.success() {
+            true => std::fs::read(&executable).map_err(in_file(&executable)),
+            false => {
+                Err(in_file(linker)(String::from_utf8_lossy(&outcome.stderr).trim().to_owned()))
+            }
+        }
+    }
+
+    fn lower(mut self, options: Options) -> Result<Module<'c>, Error> {
+        crate::register_passes();
+        let passes = [
+            ("canonicalize", options.level > 0),
+            ("toy-debug-info", options.debug_info),
+            ("convert-toy-to-llvm", true),
+        ];
+        let wanted: Vec<_> =
+            passes.into_iter().filter(|(_, is_wanted)| *is_wanted).map(|(name, _)| name).collect();
+        run_passes(&mut self.module, &wanted.join(","))?;
+        Ok(self.module)
+    }
+
+    fn require_main(&self) -> Result<(), Error> {
+        let main = operations(self.module.body()).find_map(ProgramOp::cast);
+        main.map(drop).ok_or_else(|| {
+            in_file(&self.files[0])("a module has no main program to run; import it from one")
+        })
+    }
+}
+
+impl Options {
+    fn llvm_passes(self) -> String {
+        format!("default<O{}>", self.level.min(3))
+    }
+}
+
+/// Each line as `FILE:LINE:COLUMN: error: ...`, where it has a place.
+fn with_severity(error: &mlir_bridge::Error) -> String {
+    let line = |line: &str| match line.split_once(": ") {
+        Some((place, message)) if place.ends_with(|last: char| last.is_ascii_digit()) => {
+            format!("{place}: error: {message}")
+        }
+        _ => format!("error: {line}"),
+    };
+    error.to_string().lines().map(line).collect::<Vec<_>>().join("\n")
+}
+
+fn in_file<E: ToString>(path: &Path) -> impl Fn(E) -> Error {
+    |error| Error::File { path: path.into(), message: error.to_string() }
+}
+
+impl From<mlir_bridge::WriteError> for Error {
+    fn from(error: mlir_bridge::WriteError) -> Self {
+        in_file(&error.path)(error.cause)
+    }
+}
