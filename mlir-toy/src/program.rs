@@ -95,7 +95,8 @@ impl<'c> Program<'c> {
 
     /// LLVM IR, assembly or an object file, for any CPU of this machine's architecture.
     pub fn emit(self, options: Options, format: Format) -> Result<Vec<u8>, Error> {
-        let target = Target::new(None, Some("generic"))?.with_level(options.level);
+        let baseline = if cfg!(target_arch = "x86_64") { "x86-64" } else { "generic" };
+ let target = Target::new(None, Some(baseline))?.with_level(options.level);
         Ok(mlir_bridge::emit(self.lower(options)?, &target, 64, &options.llvm_passes(), format)?)
     }
 
@@ -143,7 +144,7 @@ impl<'c> Program<'c> {
 
 impl Options {
     fn llvm_passes(self) -> String {
-        format!("default<O{}>", self.level.min(3))
+        std::env::var("TOY_PASSES").unwrap_or(format!("default<O{}>", self.level.min(3)))
     }
 }
 

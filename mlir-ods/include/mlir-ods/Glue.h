@@ -255,6 +255,8 @@ Attribute call(const InstalledHooks &hooks, StringRef name, MLIRContext *context
 
 // Converts to the class that an op stores, or to null if it is of another.
 struct AnyAttribute : Attribute {
+  using Attribute::Attribute;
+  AnyAttribute(Attribute attribute) : Attribute(attribute) {}
   template <class T, class = std::enable_if_t<std::is_base_of_v<Attribute, T>>> operator T() const {
     return dyn_cast_if_present<T>(Attribute(impl));
   }

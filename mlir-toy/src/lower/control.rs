@@ -4,7 +4,7 @@ use super::{Lowering, Outcome};
 use crate::dialect::{ForOp, IfOp};
 use crate::scalar::{Scalar, constant};
 use melior::ir::{Value, ValueLike};
-use mlir_bridge::dialect::llvm::{self, ICmpPredicate, IntegerOverflowFlags};
+use mlir_bridge::dialect::llvm::{self, ICmpPredicate, IntegerOverflowFlags, MemoryEffectsAttr, ModRefInfo};
 use mlir_bridge::{Position, arguments, blocks};
 
 impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
@@ -73,7 +73,11 @@ impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
         self.b = failed;
         let [file, line] = self.position();
         let cause = self.string(cause);
-        self.call("__toy_abort", &[file, line, cause], None);
+        // An abort reads none of the program's memory. Knowing that, LLVM checks a loop's indices
+        // once, before it, where the loop prints nothing.
+        let (none, all) = (ModRefInfo::NoModRef, ModRefInfo::ModRef);
+        let effects = MemoryEffectsAttr::new(failed.context(), none, none, all, none, none, none).ok();
+        failed.insert(llvm::call(&[file, line, cause], &[]).callee("__toy_abort").memory_effects(effects));
         failed.insert(llvm::unreachable());
         self.b = passed;
     }

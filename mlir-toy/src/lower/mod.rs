@@ -9,7 +9,7 @@ use crate::dialect::{self as toy, Arithmetic, Op};
 use crate::scalar::{Scalar, constant};
 use crate::scopes::Scopes;
 use melior::ir::operation::OperationLike;
-use melior::ir::{BlockRef, OperationRef, RegionRef, Type, Value, ValueLike};
+use melior::ir::{BlockRef, Location, OperationRef, RegionRef, Type, Value, ValueLike};
 use mlir_bridge::dialect::{arith, llvm};
 use mlir_bridge::{Builder, Editor, Number, OpError, ValueId, View, arguments, blocks, operations};
 use std::collections::HashMap;
@@ -22,7 +22,8 @@ struct Lowering<'m, 'c, 'a> {
     function: OperationRef<'c, 'a>,
     /// Where the next op goes, with the location of the toy op that it comes from.
     b: Builder<'c, 'a>,
-    /// Where stack slots go: LLVM promotes to registers only those of the first block.
+    /// Where stack slots go, before an op that only marks the place. LLVM promotes to registers
+    /// only those of the first block.
     entry: Builder<'c, 'a>,
     /// What each toy value has become. Constants are made anew at each use.
     values: HashMap<ValueId, Value<'c, 'a>>,
@@ -59,15 +60,14 @@ pub fn module<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Outcome<'c> {
         let types: Vec<_> = parameters.iter().map(ValueLike::r#type).collect();
         let function = b.insert(declaration(b, &name, &types, result, is_public));
         let first = b.enter(function, 0, &types);
-        let start = first.enter(function, 0, &[]);
-        let nowhere = melior::ir::Location::unknown(b.context());
-        let entry = Builder::before(first.at(nowhere).insert(llvm::br(&[], start.block())));
+        let nowhere = first.at(Location::unknown(b.context()));
+        let entry = Builder::before(nowhere.insert(llvm::mlir_zero(Scalar::Bool.r#type(b.context()))));
 
         let values = parameters.into_iter().map(Into::into).zip(first.arguments()).collect();
         let (variables, text_lengths) = (Scopes::new(), HashMap::new());
         Lowering {
             function,
-            b: start,
+            b: first,
             entry,
             values,
             variables,
@@ -96,7 +96,9 @@ fn declaration<'c: 'a, 'a, 'b>(
     let result = result.unwrap_or_else(|| melior::dialect::llvm::r#type::void(b.context()));
     let r#type = llvm::LLVMFunctionType::new(b.context(), result, parameters, false)
         .expect("scalars suit LLVM");
-    llvm::func(name, r#type).linkage((!is_public).then(|| internal(b)))
+    // gdb finds the end of a prologue by the frame pointer. A debug scope makes a fused location.
+    let frame_pointer = llvm::FramePointerKindAttr::new(b.context(), llvm::FramePointerKind::All).ok();
+    llvm::func(name, r#type).linkage((!is_public).then(|| internal(b))).frame_pointer(frame_pointer.filter(|_| b.location().is_fused()))
 }
 
 fn internal<'c: 'a, 'a>(b: Builder<'c, 'a>) -> llvm::LinkageAttr<'c> {

@@ -34,14 +34,15 @@ impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
         let address = if is_on_heap { self.allocate(bytes) } else { self.slot(element, count) };
         let storage =
             Storage { address, scalar, bytes, is_on_heap, is_parameter: op.parameter().is_some() };
+        if let Some(variable) = ods::attribute::<DILocalVariableAttr>(op.operation(), VARIABLE) {
+            self.describe(storage, variable);
+        }
+        self.hide_if_parameter(storage);
         if op.size().is_none() {
-            self.store(storage, address, self.number(scalar.stored(), 0));
+            self.b.insert(llvm::store(self.number(scalar.stored(), 0), address));
         } else if !is_on_heap {
             self.stack_array_bytes += bytes;
             self.clear(storage);
-        }
-        if let Some(variable) = ods::attribute::<DILocalVariableAttr>(op.operation(), VARIABLE) {
-            self.describe(storage, variable);
         }
         _ = self.variables.declare(op.name(), storage);
     }
@@ -72,11 +73,9 @@ impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
             let copied = self.number(Scalar::Int64, length.min(storage.bytes));
             self.b.insert(llvm::intr_memcpy(address, self.value(op.value()), copied, false));
         } else {
-            self.store(
-                storage,
-                address,
-                self.convert(self.converted(op.value(), storage.scalar), storage.scalar.stored()),
-            );
+            self.hide_if_parameter(storage);
+            let value = self.convert(self.converted(op.value(), storage.scalar), storage.scalar.stored());
+            self.b.insert(llvm::store(value, address));
         }
     }
 
@@ -109,14 +108,11 @@ impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
         )
     }
 
-    fn store(&self, storage: Storage<'c, 'a>, address: Value<'c, 'a>, value: Value<'c, 'a>) {
-        // A debugger stops at a function's first located op, and must find the parameters stored.
-        let b = if storage.is_parameter {
-            self.b.at(Location::unknown(self.b.context()))
-        } else {
-            self.b
-        };
-        b.insert(llvm::store(value, address));
+    /// A debugger stops at a function's first op with a location, and must find the parameters stored.
+    fn hide_if_parameter(&mut self, storage: Storage<'c, 'a>) {
+        if storage.is_parameter {
+            self.b = self.b.at(Location::unknown(self.b.context()));
+        }
     }
 
     fn clear(&self, storage: Storage<'c, 'a>) {
