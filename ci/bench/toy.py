@@ -67,7 +67,7 @@ def race(name: str, toy: Path, c: Path, folder: Path, what: str, runs: int) -> N
     toyc, clang = sys.argv[1:3]
     ours, theirs = str(folder / "ours"), str(folder / "theirs")
     # Overflow in the generated programs must wrap, as it does in toy.
-    flags = ["-fwrapv"] if what == "compile" else []
+    flags = ["-fwrapv", "-w"] if what == "compile" else []
     compilers = [[toyc, str(toy), "-o", ours], [clang, "-O2", *flags, str(c), "-lm", "-o", theirs]]
     compiled = [best(command, runs if what == "compile" else 1)[0] for command in compilers]
     ran = [best([program], runs if what == "run" else 1) for program in [ours, theirs]]

@@ -19,10 +19,13 @@ static PASSES: &[Pass] = &[
     },
     Pass {
         argument: "convert-toy-to-llvm",
-        description: "Lower toy to the LLVM dialect, with the parts of the runtime that it calls",
-        options: &[],
+        description: "Lower toy to the LLVM dialect, with the parts of the runtime that it calls (option: outline, to split long blocks)",
+        options: &["outline"],
         dialects: &[llvm::handle],
-        run: |editor, _| lower::module(editor).and_then(|()| runtime::link(editor)),
+        run: |editor, options| {
+            lower::module(editor, options.get("outline")? == Some(true))
+                .and_then(|()| runtime::link(editor))
+        },
     },
 ];
 

@@ -89,15 +89,15 @@ impl<'c> Program<'c> {
     pub fn run(self, options: Options) -> Result<u8, Error> {
         self.require_main()?;
         let target = Target::host()?.with_level(options.level);
-        let jit = Jit::new(self.lower(options)?, &target, &options.llvm_passes())?;
+        let jit = Jit::new(self.lower(options)?, &target, options.llvm_passes())?;
         Ok(runtime::call_main(&jit)?)
     }
 
     /// LLVM IR, assembly or an object file, for any CPU of this machine's architecture.
     pub fn emit(self, options: Options, format: Format) -> Result<Vec<u8>, Error> {
         let baseline = if cfg!(target_arch = "x86_64") { "x86-64" } else { "generic" };
- let target = Target::new(None, Some(baseline))?.with_level(options.level);
-        Ok(mlir_bridge::emit(self.lower(options)?, &target, 64, &options.llvm_passes(), format)?)
+        let target = Target::new(None, Some(baseline))?.with_level(options.level);
+        Ok(mlir_bridge::emit(self.lower(options)?, &target, 64, options.llvm_passes(), format)?)
     }
 
     /// An executable that needs only the C library. The system's `cc` links it.
@@ -123,14 +123,13 @@ impl<'c> Program<'c> {
 
     fn lower(mut self, options: Options) -> Result<Module<'c>, Error> {
         crate::register_passes();
-        let passes = [
-            ("canonicalize", options.level > 0),
-            ("toy-debug-info", options.debug_info),
-            ("convert-toy-to-llvm", true),
-        ];
-        let wanted: Vec<_> =
-            passes.into_iter().filter(|(_, is_wanted)| *is_wanted).map(|(name, _)| name).collect();
-        run_passes(&mut self.module, &wanted.join(","))?;
+        let passes = match (options.level, options.debug_info) {
+            (0, false) => "convert-toy-to-llvm",
+            (0, true) => "toy-debug-info,convert-toy-to-llvm",
+            (_, false) => "canonicalize,convert-toy-to-llvm{outline}",
+            (_, true) => "canonicalize,toy-debug-info,convert-toy-to-llvm",
+        };
+        run_passes(&mut self.module, passes)?;
         Ok(self.module)
     }
 
@@ -143,8 +142,9 @@ impl<'c> Program<'c> {
 }
 
 impl Options {
-    fn llvm_passes(self) -> String {
-        std::env::var("TOY_PASSES").unwrap_or(format!("default<O{}>", self.level.min(3)))
+    /// Level 2 needs LLVM's O3 too: only that moves hoisted index checks out of their loops.
+    fn llvm_passes(self) -> &'static str {
+        ["default<O0>", "default<O1>"].get(usize::from(self.level)).unwrap_or(&"default<O3>")
     }
 }
 

@@ -29,6 +29,11 @@ impl<'n, T> Scopes<'n, T> {
         Ok(())
     }
 
+    /// Changes a variable that is visible.
+    pub fn replace(&mut self, name: &'n str, variable: T) {
+        self.visible.insert(name, variable);
+    }
+
     pub fn enter(&self) -> Mark {
         Mark(self.in_order.len())
     }

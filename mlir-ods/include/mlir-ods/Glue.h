@@ -31,6 +31,13 @@ template <class T> constexpr bool isOptional = false;
 template <class T> constexpr bool isOptional<std::optional<T>> = true;
 template <class T, class... Choices> constexpr bool isOneOf = (std::is_same_v<T, Choices> || ...);
 
+template <class... Types> Attribute encodeFloat(MLIRContext *context, const APFloat &value) {
+  for (FloatType type : {FloatType(Types::get(context))...})
+    if (&type.getFloatSemantics() == &value.getSemantics())
+      return FloatAttr::get(type, value);
+  return nullptr;
+}
+
 // Null for a null value, and for a type that has no attribute form.
 template <class T> Attribute encode(MLIRContext *context, const T &value) {
   if constexpr (std::is_same_v<T, bool>) {
@@ -46,13 +53,10 @@ template <class T> Attribute encode(MLIRContext *context, const T &value) {
   } else if constexpr (std::is_same_v<T, APInt>) {
     return IntegerAttr::get(IntegerType::get(context, value.getBitWidth()), value);
   } else if constexpr (std::is_same_v<T, APFloat>) {
-    for (FloatType type : std::initializer_list<FloatType>{
-             Float32Type::get(context), Float64Type::get(context), Float16Type::get(context),
-             BFloat16Type::get(context), Float80Type::get(context), Float128Type::get(context)})
-      if (&type.getFloatSemantics() == &value.getSemantics())
-        return FloatAttr::get(type, value);
-    // Every other format is narrower than a double.
-    return encode(context, value.convertToDouble());
+    return encodeFloat<Float32Type, Float64Type, Float16Type, BFloat16Type, FloatTF32Type, Float80Type, Float128Type,
+                       Float4E2M1FNType, Float6E2M3FNType, Float6E3M2FNType, Float8E3M4Type, Float8E4M3Type,
+                       Float8E4M3B11FNUZType, Float8E4M3FNType, Float8E4M3FNUZType, Float8E5M2Type,
+                       Float8E5M2FNUZType, Float8E8M0FNUType>(context, value);
   } else if constexpr (isOneOf<T, StringRef, std::string>) {
     return StringAttr::get(context, value);
   } else if constexpr (std::is_base_of_v<Attribute, T>) {

@@ -1,11 +1,13 @@
 //! Conditionals, loops and aborts, as blocks and branches.
 
 use super::{Lowering, Outcome};
-use crate::dialect::{ForOp, IfOp};
+use crate::dialect::{AssignOp, CompareOp, ForOp, IfOp, IndexOp, LoadOp};
 use crate::scalar::{Scalar, constant};
 use melior::ir::{Value, ValueLike};
-use mlir_bridge::dialect::llvm::{self, ICmpPredicate, IntegerOverflowFlags, MemoryEffectsAttr, ModRefInfo};
-use mlir_bridge::{Position, arguments, blocks};
+use mlir_bridge::dialect::llvm::{
+    self, ICmpPredicate, IntegerOverflowFlags, MemoryEffectsAttr, ModRefInfo,
+};
+use mlir_bridge::{Position, View, arguments, blocks, defining_op, operations};
 
 impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
     pub(super) fn conditional(&mut self, op: IfOp<'c, 'a>) -> Outcome<'c> {
@@ -15,10 +17,11 @@ impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
         for (test, body) in [(None, op.body())].into_iter().chain(later) {
             let condition = test.map(|test| self.region(test)).transpose()?.flatten();
             let (taken, passed) = (self.block(&[]), self.block(&[]));
-            self.branch(
-                condition.unwrap_or_else(|| self.value(op.condition())),
-                taken.block(),
-                passed.block(),
+            let weights = (test.is_none() && is_search(op)).then_some(&[1, 2000][..]);
+            let condition = condition.unwrap_or_else(|| self.value(op.condition()));
+            self.b.insert(
+                llvm::cond_br(condition, &[], &[], taken.block(), passed.block())
+                    .branch_weights(weights),
             );
             self.b = taken;
             self.region(body)?;
@@ -69,15 +72,18 @@ impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
     /// Goes on in a new block where the condition holds. An ABORT statement has an empty cause.
     pub(super) fn abort_unless(&mut self, condition: Value<'c, 'a>, cause: &str) {
         let (failed, passed) = (self.block(&[]), self.block(&[]));
-        self.branch(condition, passed.block(), failed.block());
+        self.b.insert(llvm::cond_br(condition, &[], &[], passed.block(), failed.block()));
         self.b = failed;
         let [file, line] = self.position();
         let cause = self.string(cause);
         // An abort reads none of the program's memory. Knowing that, LLVM checks a loop's indices
         // once, before it, where the loop prints nothing.
         let (none, all) = (ModRefInfo::NoModRef, ModRefInfo::ModRef);
-        let effects = MemoryEffectsAttr::new(failed.context(), none, none, all, none, none, none).ok();
-        failed.insert(llvm::call(&[file, line, cause], &[]).callee("__toy_abort").memory_effects(effects));
+        let effects =
+            MemoryEffectsAttr::new(failed.context(), none, none, all, none, none, none).ok();
+        failed.insert(
+            llvm::call(&[file, line, cause], &[]).callee("__toy_abort").memory_effects(effects),
+        );
         failed.insert(llvm::unreachable());
         self.b = passed;
     }
@@ -88,4 +94,19 @@ impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
             .map_or(("?".into(), 0), |found| (found.file, found.line));
         [self.string(&file), self.number(Scalar::Int32, i64::from(line))]
     }
+}
+
+/// Whether it is like `IF (a[j] < a[best]) { best = j; }`. That must stay a branch: as a selection,
+/// each turn of a loop would wait for the load of the turn before.
+fn is_search(op: IfOp) -> bool {
+    let Some(comparison) = defining_op::<CompareOp>(op.condition()) else { return false };
+    let index_variable = |element| {
+        let index = defining_op::<IndexOp>(defining_op::<LoadOp>(element)?.index()?)?;
+        Some(defining_op::<LoadOp>(index.input())?.name())
+    };
+    let indices = [comparison.lhs(), comparison.rhs()].map(index_variable);
+    blocks(op.body())
+        .flat_map(operations)
+        .flat_map(AssignOp::cast)
+        .any(|assignment| indices.contains(&Some(assignment.name())))
 }

@@ -16,10 +16,10 @@ impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
 
     /// The address of a constant with the text and a zero.
     pub(super) fn string(&mut self, text: &str) -> Value<'c, 'a> {
-        let known = self.strings.get(text).copied();
-        let name = format!("__toy_string_{}", known.unwrap_or(self.strings.len()));
+        let known = self.module.strings.get(text).copied();
+        let name = format!("__toy_string_{}", known.unwrap_or(self.module.strings.len()));
         if known.is_none() {
-            self.strings.insert(text.into(), self.strings.len());
+            self.module.strings.insert(text.into(), self.module.strings.len());
             let (context, b) = (self.b.context(), Builder::before(self.function));
             let r#type =
                 LLVMArrayType::new(context, self.r#type(Scalar::Int8), text.len() as u64 + 1)

@@ -3,13 +3,14 @@
 mod arithmetic;
 mod control;
 mod io;
+mod outline;
 mod variables;
 
 use crate::dialect::{self as toy, Arithmetic, Op};
 use crate::scalar::{Scalar, constant};
 use crate::scopes::Scopes;
 use melior::ir::operation::OperationLike;
-use melior::ir::{BlockRef, Location, OperationRef, RegionRef, Type, Value, ValueLike};
+use melior::ir::{Location, OperationRef, RegionRef, Type, Value, ValueLike};
 use mlir_bridge::dialect::{arith, llvm};
 use mlir_bridge::{Builder, Editor, Number, OpError, ValueId, View, arguments, blocks, operations};
 use std::collections::HashMap;
@@ -31,12 +32,23 @@ struct Lowering<'m, 'c, 'a> {
     stack_array_bytes: i64,
     /// The most bytes that each text value has.
     text_lengths: HashMap<ValueId, i64>,
-    /// The number of the global that holds each string of the module.
-    strings: &'m mut HashMap<String, usize>,
+    /// The memory that a part's caller has made for declarations, by their ops' addresses.
+    allocated: HashMap<usize, Storage<'c, 'a>>,
+    module: &'m mut Shared,
 }
 
-pub fn module<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Outcome<'c> {
-    let (mut strings, mut has_program) = (HashMap::new(), false);
+/// The state of lowering a module.
+struct Shared {
+    /// The number of the global that holds each string.
+    strings: HashMap<String, usize>,
+    outlines: bool,
+    parts: usize,
+}
+
+/// With `outlines`, no function is left so long that LLVM would be slow to optimise it.
+pub fn module<'c: 'a, 'a>(editor: &Editor<'c, 'a>, outlines: bool) -> Outcome<'c> {
+    let (mut shared, mut has_program) =
+        (Shared { strings: HashMap::new(), outlines, parts: 0 }, false);
     for op in operations(editor.body()).collect::<Vec<_>>() {
         let (name, body, result, is_public) = match Op::cast(op) {
             Some(Op::Program(_)) if has_program => {
@@ -55,30 +67,41 @@ pub fn module<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Outcome<'c> {
             None => continue,
         };
         has_program |= name == "main";
-        let b = editor.before(op);
+        let top = editor.before(op);
         let parameters: Vec<_> = blocks(body).flat_map(arguments).collect();
         let types: Vec<_> = parameters.iter().map(ValueLike::r#type).collect();
-        let function = b.insert(declaration(b, &name, &types, result, is_public));
-        let first = b.enter(function, 0, &types);
-        let nowhere = first.at(Location::unknown(b.context()));
-        let entry = Builder::before(nowhere.insert(llvm::mlir_zero(Scalar::Bool.r#type(b.context()))));
-
-        let values = parameters.into_iter().map(Into::into).zip(first.arguments()).collect();
-        let (variables, text_lengths) = (Scopes::new(), HashMap::new());
-        Lowering {
+        let is_large = outlines && outline::weight(op) > outline::LARGEST_INLINED;
+        let function =
+            top.insert(declaration(top, &name, &types, result, is_public).no_inline(is_large));
+        let (b, entry) = enter(top, function, &types);
+        let mut lowering = Lowering {
             function,
-            b: first,
+            b,
             entry,
-            values,
-            variables,
+            values: parameters.into_iter().map(Into::into).zip(b.arguments()).collect(),
+            variables: Scopes::new(),
             stack_array_bytes: 0,
-            text_lengths,
-            strings: &mut strings,
-        }
-        .region(body)?;
+            text_lengths: HashMap::new(),
+            allocated: HashMap::new(),
+            module: &mut shared,
+        };
+        lowering.region(body)?;
         editor.erase(op);
     }
     Ok(())
+}
+
+/// Gives a function its first block. Returns the places for its code and for its stack slots.
+fn enter<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    function: OperationRef<'c, 'a>,
+    parameters: &[Type<'c>],
+) -> (Builder<'c, 'a>, Builder<'c, 'a>) {
+    let first = b.enter(function, 0, parameters);
+    let marker = first
+        .at(Location::unknown(b.context()))
+        .insert(llvm::mlir_zero(Scalar::Bool.r#type(b.context())));
+    (first, Builder::before(marker))
 }
 
 /// A dot keeps a function apart from any that C has, such as `abort`.
@@ -97,8 +120,11 @@ fn declaration<'c: 'a, 'a, 'b>(
     let r#type = llvm::LLVMFunctionType::new(b.context(), result, parameters, false)
         .expect("scalars suit LLVM");
     // gdb finds the end of a prologue by the frame pointer. A debug scope makes a fused location.
-    let frame_pointer = llvm::FramePointerKindAttr::new(b.context(), llvm::FramePointerKind::All).ok();
-    llvm::func(name, r#type).linkage((!is_public).then(|| internal(b))).frame_pointer(frame_pointer.filter(|_| b.location().is_fused()))
+    let frame_pointer =
+        llvm::FramePointerKindAttr::new(b.context(), llvm::FramePointerKind::All).ok();
+    llvm::func(name, r#type)
+        .linkage((!is_public).then(|| internal(b)))
+        .frame_pointer(frame_pointer.filter(|_| b.location().is_fused()))
 }
 
 fn internal<'c: 'a, 'a>(b: Builder<'c, 'a>) -> llvm::LinkageAttr<'c> {
@@ -109,24 +135,12 @@ fn internal<'c: 'a, 'a>(b: Builder<'c, 'a>) -> llvm::LinkageAttr<'c> {
 impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
     /// Lowers the ops of a region, which is a scope. Gives the condition of an `elif`.
     fn region(&mut self, region: RegionRef<'c, 'a>) -> Result<Option<Value<'c, 'a>>, OpError<'c>> {
-        let (scope, mut ending) = (self.variables.enter(), None);
-        for op in blocks(region).flat_map(operations) {
-            self.b = self.b.at(op.location());
-            match Op::cast(op) {
-                Some(last @ (Op::Exit(_) | Op::Return(_) | Op::Test(_))) => ending = Some(last),
-                Some(op) => self.op(op)?,
-                None if arith::ConstantOp::cast(op).is_some() => {}
-                None => {
-                    return Err(OpError::new(
-                        op,
-                        "cannot be lowered: a toy function holds only toy ops and arith.constant",
-                    ));
-                }
-            }
-        }
-        for storage in self.variables.leave(scope) {
-            self.release(storage);
-        }
+        let (scope, ops) =
+            (self.variables.enter(), blocks(region).flat_map(operations).collect::<Vec<_>>());
+        let rest = if self.module.outlines { self.outline(&ops)? } else { &ops };
+        rest.iter().try_for_each(|&op| self.op(op))?;
+        self.leave(scope);
+        let ending = ops.last().copied().and_then(Op::cast);
         let value = match ending {
             Some(Op::Test(op)) => return Ok(Some(self.value(op.condition()))),
             Some(Op::Exit(op)) => Some(op.status().map_or_else(
@@ -140,8 +154,20 @@ impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
         Ok(None)
     }
 
-    fn op(&mut self, op: Op<'c, 'a>) -> Outcome<'c> {
+    fn op(&mut self, op: OperationRef<'c, 'a>) -> Outcome<'c> {
+        self.b = self.b.at(op.location());
+        let op = match Op::cast(op) {
+            Some(op) => op,
+            None if arith::ConstantOp::cast(op).is_some() => return Ok(()),
+            None => {
+                return Err(OpError::new(
+                    op,
+                    "cannot be lowered: a toy function holds only toy ops and arith.constant",
+                ));
+            }
+        };
         match op {
+            Op::Exit(_) | Op::Return(_) | Op::Test(_) => {}
             Op::If(op) => self.conditional(op)?,
             Op::For(op) => self.r#loop(op)?,
             Op::Declare(op) => self.declare(op),
@@ -215,14 +241,5 @@ impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
     /// A builder in a new block of the function.
     fn block(&self, arguments: &[Type<'c>]) -> Builder<'c, 'a> {
         self.b.enter(self.function, 0, arguments)
-    }
-
-    fn branch(
-        &self,
-        condition: Value<'c, 'a>,
-        then: BlockRef<'c, 'a>,
-        otherwise: BlockRef<'c, 'a>,
-    ) {
-        self.b.insert(llvm::cond_br(condition, &[], &[], then, otherwise));
     }
 }

@@ -4,6 +4,7 @@ use super::Lowering;
 use crate::debug_info::VARIABLE;
 use crate::dialect::{AssignOp, DeclareOp, IndexOp, LoadOp};
 use crate::scalar::{Scalar, constant};
+use crate::scopes::Mark;
 use melior::ir::{Location, Type, Value, ValueLike};
 use mlir_bridge::dialect::llvm::{
     self, DIExpressionAttr, DIExpressionElemAttr, DILocalVariableAttr, GEPNoWrapFlags,
@@ -18,37 +19,63 @@ const DW_OP_DEREF: u32 = 0x06;
 
 #[derive(Clone, Copy)]
 pub struct Storage<'c, 'a> {
-    address: Value<'c, 'a>,
+    pub address: Value<'c, 'a>,
     scalar: Scalar,
     bytes: i64,
     is_on_heap: bool,
+    is_zeroed: bool,
     is_parameter: bool,
 }
 
+impl<'c, 'a> Storage<'c, 'a> {
+    /// The same memory, as a function that does not own it has it.
+    pub fn borrowed_at(self, address: Value<'c, 'a>) -> Self {
+        Self { address, is_on_heap: false, ..self }
+    }
+}
+
 impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
-    pub(super) fn declare(&mut self, op: DeclareOp<'c, 'a>) {
+    /// Memory for a variable. That on the heap is zeros already.
+    pub(super) fn allocate(&mut self, op: DeclareOp<'c, 'a>) -> Storage<'c, 'a> {
         let scalar = Scalar::from_type(op.r#type()).expect("the op has been verified");
         let (element, count) = (self.r#type(scalar.stored()), op.size().unwrap_or(1));
         let bytes = count * i64::from(scalar.stored().bits() / 8);
         let is_on_heap = op.size().is_some() && self.stack_array_bytes + bytes > STACK_ARRAY_BYTES;
-        let address = if is_on_heap { self.allocate(bytes) } else { self.slot(element, count) };
-        let storage =
-            Storage { address, scalar, bytes, is_on_heap, is_parameter: op.parameter().is_some() };
+        if op.size().is_some() && !is_on_heap {
+            self.stack_array_bytes += bytes;
+        }
+        let address = if is_on_heap { self.heap(bytes) } else { self.slot(element, count) };
+        Storage {
+            address,
+            scalar,
+            bytes,
+            is_on_heap,
+            is_zeroed: is_on_heap,
+            is_parameter: op.parameter().is_some(),
+        }
+    }
+
+    pub(super) fn declare(&mut self, op: DeclareOp<'c, 'a>) {
+        let storage = self
+            .allocated
+            .remove(&(op.operation().to_raw().ptr as usize))
+            .unwrap_or_else(|| self.allocate(op));
         if let Some(variable) = ods::attribute::<DILocalVariableAttr>(op.operation(), VARIABLE) {
             self.describe(storage, variable);
         }
         self.hide_if_parameter(storage);
         if op.size().is_none() {
-            self.b.insert(llvm::store(self.number(scalar.stored(), 0), address));
-        } else if !is_on_heap {
-            self.stack_array_bytes += bytes;
+            self.b.insert(llvm::store(self.number(storage.scalar.stored(), 0), storage.address));
+        } else if !storage.is_zeroed {
             self.clear(storage);
         }
         _ = self.variables.declare(op.name(), storage);
     }
 
-    pub(super) fn release(&self, storage: Storage<'c, 'a>) {
-        if storage.is_on_heap {
+    /// Ends a scope, and frees its arrays.
+    pub(super) fn leave(&mut self, scope: Mark) {
+        for storage in self.variables.leave(scope).into_iter().filter(|storage| storage.is_on_heap)
+        {
             self.call("free", &[storage.address], None);
         }
     }
@@ -74,7 +101,8 @@ impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
             self.b.insert(llvm::intr_memcpy(address, self.value(op.value()), copied, false));
         } else {
             self.hide_if_parameter(storage);
-            let value = self.convert(self.converted(op.value(), storage.scalar), storage.scalar.stored());
+            let value =
+                self.convert(self.converted(op.value(), storage.scalar), storage.scalar.stored());
             self.b.insert(llvm::store(value, address));
         }
     }
@@ -129,7 +157,7 @@ impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
         self.entry.value(llvm::alloca(self.pointer(), self.entry.value(count), element))
     }
 
-    fn allocate(&mut self, bytes: i64) -> Value<'c, 'a> {
+    fn heap(&mut self, bytes: i64) -> Value<'c, 'a> {
         let sizes = [bytes, 1].map(|size| self.number(Scalar::Int64, size));
         let address = self.b.value(llvm::call(&sizes, &[]).callee("calloc").result(self.pointer()));
         let null = self.b.value(llvm::mlir_zero(self.pointer()));

@@ -1,5 +1,5 @@
 memref.global "private" constant @table : memref<2xf32> = dense<[1.0, -0.0]> {alignment = 64}
-llvm.mlir.global internal constant @text("hi\00") {addr_space = 0 : i32, unnamed_addr = 2 : i64}
+llvm.mlir.global internal unnamed_addr constant @text("hi\00") {addr_space = 0 : i32}
 llvm.func @puts(!llvm.ptr {llvm.nocapture}) -> i32 attributes {no_unwind}
 
 module @inner attributes {test.mark} {
@@ -8,6 +8,7 @@ module @inner attributes {test.mark} {
 
 func.func @numbers(%x: i32, %y: f32, %v: vector<4xf32>) -> i1 {
   %c = arith.constant 7 : i32
+  %tiny = arith.constant 1.5 : f4E2M1FN
   %sum = arith.addi %x, %c overflow<nsw, nuw> : i32
   %low, %carry = arith.addui_extended %sum, %x : i32, i1
   %half = arith.truncf %y to_nearest_even : f32 to f16

@@ -12,6 +12,8 @@ func.func @others(%t: tensor<4x4xf32>, %s: tensor<4x4xf32, #csr>, %m: memref<8xf
   affine.for %i = 0 to min affine_map<()[s] -> (s, 8)>()[%n] step 2 {
     affine.if affine_set<(d) : (d - 2 >= 0)>(%i) { affine.store %size, %m[%i + 1] : memref<8xf32> }
   }
+  %tag = memref.alloc() : memref<1xi32>
+  affine.dma_wait %tag[0], %n : memref<1xi32>
   %token, %value = async.execute -> !async.value<f32> { async.yield %size : f32 }
   omp.parallel proc_bind(close) { omp.terminator }
   %wide = spirv.FConvert %size : f32 to f64
