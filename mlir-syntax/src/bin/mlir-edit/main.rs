@@ -1,0 +1,86 @@
+//! The `mlir-edit` command.
+
+mod arguments;
+mod job;
+
+use arguments::Arguments;
+use clap::{CommandFactory, Parser};
+use mlir_bridge::Destination;
+use std::error::Error;
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::{fs, thread};
+
+/// MLIR recurses over attributes, and aliases can nest those deeper than any brackets show.
+const STACK_BYTES: usize = 1 << 30;
+
+type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(&arguments));
+    let outcome = match worker.map(thread::JoinHandle::join) {
+        Ok(Ok(outcome)) => outcome,
+        Ok(Err(panic)) => std::panic::resume_unwind(panic),
+        Err(error) => Err(error.into()),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    // A located error says "error" after its position.
+    let prefix = if error.is::<mlir_syntax::Error>() { "" } else { "error: " };
+    tell(format_args!("{prefix}{error}"));
+    ExitCode::FAILURE
+}
+
+fn run(arguments: &Arguments) -> Result<()> {
+    let Some(file) = &arguments.file else {
+        let (mut script, mut command) = (Vec::new(), Arguments::command());
+        for &shell in arguments.completions.iter() {
+            clap_complete::generate(shell, &mut command, "mlir-edit", &mut script);
+        }
+        return Ok(Destination::new(None, &[])?.write(|writer| writer.write_all(&script))?);
+    };
+    let is_stdin = file == Path::new("-");
+    let name = if is_stdin { "<stdin>".into() } else { file.display().to_string() };
+    let old = read(file, is_stdin).map_err(|error| format!("{name}: {error}"))?;
+    if arguments.in_place && (is_stdin || !file.is_file()) {
+        return Err(format!("{name}: only a regular file can be edited in place").into());
+    }
+    let target = if arguments.in_place { Some(&**file) } else { arguments.output.as_deref() };
+    let destination = Destination::new(target, &[])?;
+
+    let new = job::edit(arguments, &old, &name)?;
+    if new.fallbacks > 0 {
+        let count = new.fallbacks;
+        tell(format_args!(
+            "{name}: note: {count} op(s) needed a fallback to upstream's layout or to generic form"
+        ));
+    }
+    if arguments.diff {
+        let diff = similar::TextDiff::configure()
+            .algorithm(similar::Algorithm::Patience)
+            .diff_lines(&old, &new.text);
+        destination.write(|writer| diff.unified_diff().header(&name, &name).to_writer(writer))?;
+    } else if !(arguments.in_place && new.text == old) {
+        destination.write(|writer| writer.write_all(&new.text))?;
+    }
+    Ok(())
+}
+
+fn read(file: &Path, is_stdin: bool) -> io::Result<Vec<u8>> {
+    let source: Box<dyn Read> =
+        if is_stdin { Box::new(io::stdin()) } else { Box::new(fs::File::open(file)?) };
+    let longest = mlir_syntax::Tree::LONGEST as u64;
+    let too_long = || io::Error::other("it is over 4 GiB, the limit");
+    if !is_stdin && fs::metadata(file)?.len() > longest {
+        return Err(too_long());
+    }
+    let mut text = Vec::new();
+    source.take(longest + 1).read_to_end(&mut text)?;
+    if text.len() as u64 > longest { Err(too_long()) } else { Ok(text) }
+}
+
+/// A line on standard error, which may be closed.
+fn tell(line: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}

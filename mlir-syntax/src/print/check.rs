@@ -1,0 +1,157 @@
+//! Parses a draft, and compares it with the edited IR.
+
+use super::edit::Edit;
+use super::resources::without_keys;
+use super::writer::Draft;
+use crate::bind::{BlockId, Live, OpId, ROOT, Snapshot, ValueId, read};
+use crate::{Document, Kind, Tree};
+use melior::ir::operation::{OperationLike, OperationPrintingFlags};
+use melior::ir::{Attribute, Module, OperationRef};
+use mlir_bridge::source::{Address, Printer, resource_data};
+use rustc_hash::FxHashMap;
+use std::iter::{successors, zip};
+use std::ops::Range;
+
+/// The ops to blame, at least one, and what went wrong.
+pub struct Fault {
+    pub ops: Vec<OpId>,
+    pub reason: String,
+}
+
+pub fn check(edit: &Edit, draft: &Draft) -> Result<(), Fault> {
+    let Document { context, name, .. } = edit.document;
+    let module = read(context, &draft.text, name, None).map_err(|refusal| {
+        let before =
+            &draft.written[..draft.written.partition_point(|&(at, _)| at <= refusal.offset)];
+        Fault { ops: vec![before.last().map_or(ROOT, |&(_, op)| op)], reason: refusal.message }
+    })?;
+    let (parsed, live) = Snapshot::take(&module);
+    let mut comparison = Comparison {
+        edit,
+        module: &module,
+        parsed: &parsed,
+        live: &live,
+        printers: None,
+        defaults: FxHashMap::default(),
+        values: vec![None; edit.ir.values.len()],
+        blocks: vec![None; edit.ir.blocks.len()],
+        ops: Vec::new(),
+        different: Vec::new(),
+    };
+    comparison.compare(ROOT, ROOT);
+    comparison.compare_uses();
+    let ops = comparison.different;
+    let Some(&first) = ops.first() else { return Ok(()) };
+    Err(Fault { ops, reason: format!("`{}` comes back changed", edit.ir.ops[first].kind()) })
+}
+
+struct Comparison<'c, 'a> {
+    edit: &'a Edit<'c, 'a>,
+    module: &'a Module<'c>,
+    parsed: &'a Snapshot<'c>,
+    live: &'a Live<'c, 'a>,
+    printers: Option<[Printer<'a>; 2]>,
+    /// Whether this value of this attribute of this kind of op is as good as none.
+    defaults: FxHashMap<(String, String, Address), bool>,
+    /// The parsed counterparts of what is in the edited IR.
+    values: Vec<Option<ValueId>>,
+    blocks: Vec<Option<BlockId>>,
+    ops: Vec<(OpId, OpId)>,
+    different: Vec<OpId>,
+}
+
+impl<'c, 'a> Comparison<'c, 'a> {
+    fn compare(&mut self, op: OpId, other: OpId) {
+        let (edited, parsed) = (&self.edit.ir, self.parsed);
+        let (ours, theirs) = (&edited.ops[op], &parsed.ops[other]);
+        let mut same = ours.name == theirs.name && ours.regions.len() == theirs.regions.len();
+        same &= self.pair_values(ours.results.clone(), theirs.results.clone());
+        same = same && (ours.has_attributes_of(theirs) || self.have_equal_attributes(op, other));
+        for (region, twin) in zip(ours.regions.clone(), theirs.regions.clone()) {
+            same &= edited.blocks_of(region).len() == parsed.blocks_of(twin).len();
+            for (block, twin) in zip(edited.blocks_of(region), parsed.blocks_of(twin)) {
+                self.blocks[block] = Some(twin);
+                let arguments = edited.blocks[block].arguments.clone();
+                same &= self.pair_values(arguments, parsed.blocks[twin].arguments.clone());
+                if edited.children(block).count() == parsed.children(twin).count() {
+                    zip(edited.children(block), parsed.children(twin))
+                        .for_each(|(a, b)| self.compare(a, b));
+                } else {
+                    same = false;
+                }
+            }
+        }
+        if same { self.ops.push((op, other)) } else { self.different.push(op) }
+    }
+
+    /// A value or block without a counterpart is in an op that has been blamed already.
+    fn compare_uses(&mut self) {
+        let agree = |pairs: &[Option<usize>], ours: &[usize], theirs: &[usize]| {
+            ours.len() == theirs.len()
+                && zip(ours, theirs)
+                    .all(|(&ours, &theirs)| pairs[ours].is_none_or(|twin| twin == theirs))
+        };
+        let (edited, parsed) = (&self.edit.ir, self.parsed);
+        for &(op, other) in &self.ops {
+            if !agree(&self.values, edited.operands(op), parsed.operands(other))
+                || !agree(&self.blocks, edited.successors(op), parsed.successors(other))
+            {
+                self.different.push(op);
+            }
+        }
+    }
+
+    fn pair_values(&mut self, ours: Range<ValueId>, theirs: Range<ValueId>) -> bool {
+        ours.len() == theirs.len()
+            && zip(ours, theirs).all(|(value, twin)| {
+                self.values[value] = Some(twin);
+                let (ours, theirs) =
+                    (self.edit.ir.values[value].r#type, self.parsed.values[twin].r#type);
+                ours == theirs || {
+                    let [edited, parsed] = self.printers();
+                    without_keys(edited.r#type(ours)) == without_keys(parsed.r#type(theirs))
+                }
+            })
+    }
+
+    fn have_equal_attributes(&mut self, op: OpId, other: OpId) -> bool {
+        let ours = &self.edit.ir.ops[op];
+        ours.attribute_changes(&self.parsed.ops[other]).into_iter().all(|change| match change {
+            (_, Some(ours), Some(theirs)) => self.are_equal(ours, theirs),
+            (name, only, None) | (name, None, only) => only.is_some_and(|only| {
+                let ops = [self.edit.live.ops[op], self.live.ops[other]];
+                let key = (ours.kind(), name.clone(), only.into());
+                *self.defaults.entry(key).or_insert_with(|| is_default(ops, &name))
+            }),
+        })
+    }
+
+    /// Each parse makes its own `distinct` attributes and resources, so those never have one address.
+    fn are_equal(&mut self, ours: Attribute<'c>, theirs: Attribute<'c>) -> bool {
+        let [edited, parsed] = self.printers();
+        without_keys(edited.attribute(ours)) == without_keys(parsed.attribute(theirs))
+            && resource_data(ours) == resource_data(theirs)
+    }
+
+    /// Both number `distinct` attributes in the order that they meet them.
+    fn printers(&mut self) -> &mut [Printer<'a>; 2] {
+        let modules = [self.edit.document.module(), self.module];
+        self.printers.get_or_insert_with(|| modules.map(|module| Printer::new(module, true)))
+    }
+}
+
+/// Builders spell out default values that parsers leave absent, and the other way round. Only an
+/// op's custom printer tells what its defaults are: it shows the two alike.
+fn is_default(ops: [OperationRef; 2], name: &str) -> bool {
+    let tokens = |op: OperationRef| {
+        let flags = OperationPrintingFlags::new().use_local_scope();
+        let tree = Tree::parse(op.to_string_with_flags(flags).ok()?);
+        let is_region = |token| tree.is(token, "{") && tree.leading(token + 1).contains(&b'\n');
+        let next = |&token: &usize| Some(if is_region(token) { tree.next_sibling(token) } else { token + 1 });
+        let own = successors(Some(0), next).take_while(|&token| token < tree.end());
+        let kept = own.filter(|&token| tree.kind(token) != Kind::Value);
+        Some(kept.map(|token| tree.text(token).to_vec()).collect::<Vec<_>>())
+    };
+    ops.iter().all(|op| op.discardable_attribute(name).is_err())
+        && tokens(ops[0]).is_some_and(|ours| Some(ours) == tokens(ops[1]))
+}
