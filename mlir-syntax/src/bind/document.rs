@@ -1,10 +1,10 @@
 //! A text and its module, side by side.
 
-use super::{Diagnostic, Error, Source, SourceMap, distinct, read};
+use super::{Diagnostic, Error, Source, SourceMap, distinct, read, verify};
 use crate::{Options, Printed, Tree};
 use melior::Context;
 use melior::ir::Module;
-use melior::ir::operation::OperationLike;
+
 use melior::pass::PassManager;
 use mlir_bridge::source::{Definitions, Report, reports};
 
@@ -59,9 +59,11 @@ impl<'c> Document<'c> {
             parse(tree.source())
         });
         let module = parsed.map_err(|refusal| error(refusal.offset, refusal.message))?;
+        // Some verifiers cache things in attributes, which must not look like an edit.
+        let verdict = verify(context, &module);
         let source = Source::new(tree, &module, definitions, distincts);
         let document = Self { context, name: name.into(), source, module };
-        document.verify()?;
+        verdict.map_err(|reports| document.error(reports))?;
         Ok(document)
     }
 
@@ -88,8 +90,7 @@ impl<'c> Document<'c> {
 
     /// Verifies the module. Errors are at the ops' places in the text, whatever `loc(…)` they have.
     pub fn verify(&self) -> Result<(), Error> {
-        let outcome = reports(self.context, || self.module.as_operation().verify().then_some(()));
-        outcome.map_err(|reports| self.error(reports))
+        verify(self.context, &self.module).map_err(|reports| self.error(reports))
     }
 
     /// Maps the module's ops, values and blocks to the parsed text and back.

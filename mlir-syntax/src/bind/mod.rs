@@ -15,7 +15,7 @@ pub use document::Document;
 pub use error::{Diagnostic, Error};
 pub(crate) use layout::{Layout, OpText};
 pub(crate) use matching::Matching;
-pub(crate) use reader::read;
+pub(crate) use reader::{read, verify};
 pub(crate) use snapshot::{
     BlockId, Item, Live, OpId, ROOT, RegionId, Snapshot, ValueId, by_address,
 };

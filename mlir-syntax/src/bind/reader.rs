@@ -5,6 +5,7 @@ use crate::syntax::BYTE_ORDER_MARK;
 use crate::{Kind, Tree};
 use melior::Context;
 use melior::ir::Module;
+use melior::ir::operation::OperationLike;
 use mlir_bridge::source::{self, Definitions, Report};
 use std::ops::Range;
 
@@ -45,6 +46,10 @@ pub fn read<'c>(
         }
     }
     parsed.map_err(|reports| explain(&tree, &shapes, &substitute, reports))
+}
+
+pub fn verify<'c>(context: &'c Context, module: &Module<'c>) -> Result<(), Vec<Report<'c>>> {
+    source::reports(context, || module.as_operation().verify().then_some(()))
 }
 
 fn explain(

@@ -3,11 +3,12 @@
 use super::edit::Edit;
 use super::resources::without_keys;
 use super::writer::Draft;
-use crate::bind::{BlockId, Live, OpId, ROOT, Snapshot, ValueId, read};
+use crate::bind::{BlockId, Live, OpId, ROOT, Snapshot, ValueId, read, verify};
 use crate::{Document, Kind, Tree};
+use melior::ir::attribute::TypeAttribute;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
 use melior::ir::{Attribute, Module, OperationRef};
-use mlir_bridge::source::{Address, Printer, resource_data};
+use mlir_bridge::source::{Address, Printer, Report, reports, resource_data};
 use rustc_hash::FxHashMap;
 use std::iter::{successors, zip};
 use std::ops::Range;
@@ -25,6 +26,8 @@ pub fn check(edit: &Edit, draft: &Draft) -> Result<(), Fault> {
             &draft.written[..draft.written.partition_point(|&(at, _)| at <= refusal.offset)];
         Fault { ops: vec![before.last().map_or(ROOT, |&(_, op)| op)], reason: refusal.message }
     })?;
+    // Before the snapshot, since verifiers cache things in attributes.
+    let verdict = verify(context, &module);
     let (parsed, live) = Snapshot::take(&module);
     let mut comparison = Comparison {
         edit,
@@ -41,7 +44,11 @@ pub fn check(edit: &Edit, draft: &Draft) -> Result<(), Fault> {
     comparison.compare(ROOT, ROOT);
     comparison.compare_uses();
     let ops = comparison.different;
-    let Some(&first) = ops.first() else { return Ok(()) };
+    let Some(&first) = ops.first() else {
+        let reason =
+            |reports: Vec<Report>| reports.into_iter().map(|report| report.message).collect();
+        return verdict.map_err(|reports| Fault { ops: vec![ROOT], reason: reason(reports) });
+    };
     Err(Fault { ops, reason: format!("`{}` comes back changed", edit.ir.ops[first].kind()) })
 }
 
@@ -108,8 +115,9 @@ impl<'c, 'a> Comparison<'c, 'a> {
                 let (ours, theirs) =
                     (self.edit.ir.values[value].r#type, self.parsed.values[twin].r#type);
                 ours == theirs || {
-                    let [edited, parsed] = self.printers();
-                    without_keys(edited.r#type(ours)) == without_keys(parsed.r#type(theirs))
+                    let [ours, theirs] =
+                        [ours, theirs].map(|r#type| TypeAttribute::new(r#type).into());
+                    self.are_equal(ours, theirs)
                 }
             })
     }
@@ -128,9 +136,17 @@ impl<'c, 'a> Comparison<'c, 'a> {
 
     /// Each parse makes its own `distinct` attributes and resources, so those never have one address.
     fn are_equal(&mut self, ours: Attribute<'c>, theirs: Attribute<'c>) -> bool {
+        let context = self.edit.document.context;
         let [edited, parsed] = self.printers();
-        without_keys(edited.attribute(ours)) == without_keys(parsed.attribute(theirs))
-            && resource_data(ours) == resource_data(theirs)
+        let text = edited.attribute(ours);
+        if without_keys(text) == without_keys(parsed.attribute(theirs)) {
+            return resource_data(ours) == resource_data(theirs);
+        }
+        // The parser simplifies affine expressions, so some have no text but that of their equal.
+        let is_affine = memchr::memmem::find(text, b"affine_").is_some();
+        is_affine
+            && reports(context, || Attribute::parse(context, str::from_utf8(text).ok()?))
+                .is_ok_and(|reread| reread == theirs)
     }
 
     /// Both number `distinct` attributes in the order that they meet them.
@@ -147,7 +163,9 @@ fn is_default(ops: [OperationRef; 2], name: &str) -> bool {
         let flags = OperationPrintingFlags::new().use_local_scope();
         let tree = Tree::parse(op.to_string_with_flags(flags).ok()?);
         let is_region = |token| tree.is(token, "{") && tree.leading(token + 1).contains(&b'\n');
-        let next = |&token: &usize| Some(if is_region(token) { tree.next_sibling(token) } else { token + 1 });
+        let next = |&token: &usize| {
+            Some(if is_region(token) { tree.next_sibling(token) } else { token + 1 })
+        };
         let own = successors(Some(0), next).take_while(|&token| token < tree.end());
         let kept = own.filter(|&token| tree.kind(token) != Kind::Value);
         Some(kept.map(|token| tree.text(token).to_vec()).collect::<Vec<_>>())

@@ -57,6 +57,7 @@ pub struct Printed {
 }
 
 pub(crate) fn print(document: &Document, options: Options) -> Result<Printed, Error> {
+    document.verify()?;
     let edit = Edit::new(document)?;
     let mut remedies = Remedies::default();
     loop {
@@ -64,9 +65,7 @@ pub(crate) fn print(document: &Document, options: Options) -> Result<Printed, Er
         if writer.keeps_everything() {
             return Ok(Printed { text: document.tree().source().into(), fallbacks: 0 });
         }
-        if remedies.count() == 0 {
-            document.verify()?;
-        }
+
         let draft = writer.write();
         let Err(fault) = check::check(&edit, &draft) else {
             return Ok(Printed { text: draft.text, fallbacks: remedies.count() });

@@ -347,9 +347,13 @@ impl<'c, 'a> Writer<'c, 'a> {
         let arguments = ir.ops[op].regions.clone().flat_map(|region| {
             ir.entry_arguments(region).map(move |value| (layout.brace(region).unwrap_or(0), value))
         });
-        for (before, value) in
-            ir.operands(op).iter().map(|&value| (usize::MAX, value)).chain(arguments)
-        {
+        // Some printers write the ops of a region as part of their own text.
+        let inline = ir.ops[op].regions.clone().filter(|&region| layout.brace(region).is_none());
+        let inline = inline.flat_map(|region| ir.ops_in(region));
+        let mentioned =
+            inline.flat_map(|op| ir.operands(op).iter().copied().chain(ir.ops[op].results.clone()));
+        let operands = ir.operands(op).iter().copied().chain(mentioned);
+        for (before, value) in operands.map(|value| (usize::MAX, value)).chain(arguments) {
             let name = self.upstream(generic).printer.value(live.values[value]);
             values.entry(name.into()).or_default().push((before, value));
         }

@@ -161,11 +161,11 @@ impl<'a> Writer<'_, 'a> {
                 .eq(now.types(now.operands(op).iter().copied()))
     }
 
-    /// Whether results that had no names are now used.
+    /// Whether results that had no names are now mentioned.
     pub fn needs_result_names(&self, old: OpId, op: OpId) -> bool {
-        let Edit { source, ir, live, .. } = self.edit;
+        let Edit { source, ir, .. } = self.edit;
         source.ir.ops[old].results.clone().all(|value| source.name_token(value).is_none())
-            && ir.ops[op].results.clone().any(|value| mlir_bridge::is_used(live.values[value]))
+            && ir.ops[op].results.clone().any(|value| self.is_mentioned[value])
     }
 
     fn is_region_intact(&self, old: RegionId, new: RegionId) -> bool {

@@ -28,6 +28,8 @@ pub struct Writer<'c, 'a> {
     pub written: Vec<(usize, OpId)>,
     /// The ops whose old text holds as it is, regions and all.
     pub intact: Vec<bool>,
+    /// The values that the text of some op has as an operand.
+    pub is_mentioned: Vec<bool>,
     /// Regions that their ops' new text does not show.
     pub hidden: FxHashSet<RegionId>,
     /// Whether something that had text has been hidden since the draft was begun.
@@ -54,6 +56,7 @@ impl<'c, 'a> Writer<'c, 'a> {
             output: Output::new(edit.lines.ending(), 0),
             written: Vec::new(),
             intact: vec![false; edit.ir.ops.len()],
+            is_mentioned: vec![false; edit.ir.values.len()],
             hidden: FxHashSet::default(),
             has_hidden_text: false,
             aliases_end: 0,
@@ -63,6 +66,14 @@ impl<'c, 'a> Writer<'c, 'a> {
             is_mostly_generic: OnceCell::new(),
             upstream: [None, None],
         };
+        for op in 0..edit.ir.ops.len() {
+            let was_implicit = edit.matching.is_same[op] && edit.text(op).is_none();
+            if !was_implicit
+                || edit.ir.parent(op).is_some_and(|parent| writer.wants_generic(parent))
+            {
+                edit.ir.operands(op).iter().for_each(|&value| writer.is_mentioned[value] = true);
+            }
+        }
         for op in (0..edit.ir.ops.len()).rev() {
             writer.intact[op] = writer.is_intact(op);
         }
