@@ -7,6 +7,7 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/IR/AsmState.h"
+#include "mlir/IR/OpDefinition.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -50,6 +51,10 @@ MlirAttribute mlirBridgeDiscardableAttributes(MlirOperation op) {
 
 MlirAttribute mlirBridgeProperties(MlirOperation op) {
   return wrap(unwrap(op)->getPropertiesAsAttribute());
+}
+
+bool mlirBridgeIsCommutative(MlirOperation op) {
+  return unwrap(op)->hasTrait<OpTrait::IsCommutative>();
 }
 
 // The line numbers in `lines` miss any line break that a dialect writes itself,

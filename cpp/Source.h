@@ -29,6 +29,8 @@ bool mlirBridgeParseInto(MlirContext context, MlirBlock block,
 MlirAttribute mlirBridgeDiscardableAttributes(MlirOperation op);
 MlirAttribute mlirBridgeProperties(MlirOperation op);
 
+bool mlirBridgeIsCommutative(MlirOperation op);
+
 // Prints parts of one verified op, without aliases, under one set of names.
 typedef struct MlirBridgePrinter MlirBridgePrinter;
 

@@ -35,6 +35,12 @@ pub fn properties<'c>(op: OperationRef<'c, '_>) -> Option<Attribute<'c>> {
     unsafe { Attribute::from_option_raw(shim::mlirBridgeProperties(op.to_raw())) }
 }
 
+/// Whether the order of the op's operands does not matter.
+pub fn is_commutative(op: OperationRef) -> bool {
+    // SAFETY: the op is valid.
+    unsafe { shim::mlirBridgeIsCommutative(op.to_raw()) }
+}
+
 /// The bytes of a `dense_resource` attribute. Empty for any other attribute.
 pub fn resource_data<'c>(attribute: Attribute<'c>) -> &'c [u8] {
     // SAFETY: the context owns the blob.

@@ -7,7 +7,9 @@ mod parser;
 mod printer;
 mod reports;
 
-pub use contents::{Address, discardable_attributes, has_dialect, properties, resource_data};
+pub use contents::{
+    Address, discardable_attributes, has_dialect, is_commutative, properties, resource_data,
+};
 pub use parser::{Aliased, Definitions, parse};
 pub use printer::Printer;
 pub use reports::{Report, reports};

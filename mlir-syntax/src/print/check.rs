@@ -1,6 +1,7 @@
 //! Parses a draft, and compares it with the edited IR.
 
 use super::edit::Edit;
+use super::hidden::Bodies;
 use super::resources::without_keys;
 use super::writer::Draft;
 use crate::bind::{BlockId, Live, OpId, ROOT, Snapshot, ValueId, read, verify};
@@ -31,6 +32,7 @@ pub fn check(edit: &Edit, draft: &Draft) -> Result<(), Fault> {
     let (parsed, live) = Snapshot::take(&module);
     let mut comparison = Comparison {
         edit,
+        draft,
         module: &module,
         parsed: &parsed,
         live: &live,
@@ -54,6 +56,7 @@ pub fn check(edit: &Edit, draft: &Draft) -> Result<(), Fault> {
 
 struct Comparison<'c, 'a> {
     edit: &'a Edit<'c, 'a>,
+    draft: &'a Draft,
     module: &'a Module<'c>,
     parsed: &'a Snapshot<'c>,
     live: &'a Live<'c, 'a>,
@@ -80,6 +83,10 @@ impl<'c, 'a> Comparison<'c, 'a> {
                 self.blocks[block] = Some(twin);
                 let arguments = edited.blocks[block].arguments.clone();
                 same &= self.pair_values(arguments, parsed.blocks[twin].arguments.clone());
+                let bodies = Bodies { edited, live: &self.edit.live, parsed, values: &self.values };
+                if self.draft.hidden.contains(&region) && bodies.compute_the_same(block, twin) {
+                    continue;
+                }
                 if edited.children(block).count() == parsed.children(twin).count() {
                     zip(edited.children(block), parsed.children(twin))
                         .for_each(|(a, b)| self.compare(a, b));

@@ -239,6 +239,7 @@ impl<'c, 'a> Writer<'c, 'a> {
                         Some(body) => self.write_enclosed(body, &frame.parent),
                         None => self.write_region(region, &frame.parent, &frame.indent),
                     }
+                    self.written.push((self.output.text.len(), frame.parent.op));
                 }
                 Inside::Nodes(ref inner) => {
                     self.output.push(&node.text);

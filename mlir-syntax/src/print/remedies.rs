@@ -3,11 +3,11 @@
 use super::check::Fault;
 use super::writer::Draft;
 use crate::bind::{OpId, Snapshot};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::iter::successors;
 
-/// Each draft costs a parse of the whole text, so only this many are aimed at single ops.
-const AIMED_DRAFTS: usize = 8;
+/// Each draft costs a parse of the whole text, so drafts aim at single ops for about this much.
+const AIMED_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Remedy {
@@ -32,26 +32,36 @@ impl Remedies {
         self.ops.len()
     }
 
+    /// Aims at the ops to blame, then at their kinds, all that changed, and everything.
     /// Returns whether there was anything left to try.
     pub fn strengthen(&mut self, ir: &Snapshot, draft: &Draft, fault: &Fault) -> bool {
         self.drafts += 1;
         let before = self.ops.clone();
-        if self.drafts <= AIMED_DRAFTS {
-            for &op in &fault.ops {
-                let mut outwards = successors(Some(op), |&op| ir.parent(op));
-                if let Some(op) = outwards.find(|op| before.get(op) != Some(&Remedy::Generic)) {
-                    let next =
-                        if before.contains_key(&op) { Remedy::Generic } else { Remedy::Rebuild };
-                    self.ops.insert(op, next);
-                }
+        if self.drafts <= (AIMED_BYTES / draft.text.len().max(1)).clamp(4, 200) {
+            let has_more = |&op: &OpId| {
+                let is_hidden =
+                    ir.region_of(op).is_some_and(|region| draft.hidden.contains(&region));
+                !is_hidden && before.get(&op) != Some(&Remedy::Generic)
+            };
+            for op in fault
+                .ops
+                .iter()
+                .filter_map(|&op| successors(Some(op), |&op| ir.parent(op)).find(has_more))
+            {
+                let next = if before.contains_key(&op) { Remedy::Generic } else { Remedy::Rebuild };
+                self.ops.insert(op, next);
             }
         }
-        if self.ops == before {
-            self.ops.extend(draft.written.iter().map(|&(_, op)| (op, Remedy::Generic)));
-        }
-        if self.ops == before {
-            self.ops.extend((0..ir.ops.len()).map(|op| (op, Remedy::Generic)));
-        }
+        let kinds: FxHashSet<_> = fault.ops.iter().map(|&op| ir.ops[op].kind()).collect();
+        let written = || draft.written.iter().map(|&(_, op)| op);
         self.ops != before
+            || self.make_generic(written().filter(|&op| kinds.contains(&ir.ops[op].kind())))
+            || self.make_generic(written())
+            || self.make_generic(0..ir.ops.len())
+    }
+
+    /// Returns whether any was not generic yet.
+    fn make_generic(&mut self, ops: impl Iterator<Item = OpId>) -> bool {
+        ops.filter(|&op| self.ops.insert(op, Remedy::Generic) != Some(Remedy::Generic)).count() > 0
     }
 }

@@ -17,6 +17,8 @@ pub struct Draft {
     pub text: Vec<u8>,
     /// The ops that were not simply left where and as they were, by their offsets.
     pub written: Vec<(usize, OpId)>,
+    /// The regions that upstream's text for their ops does not show.
+    pub hidden: FxHashSet<RegionId>,
 }
 
 pub struct Writer<'c, 'a> {
@@ -102,7 +104,7 @@ impl<'c, 'a> Writer<'c, 'a> {
             let is_code = self.edit.source.tree.leading(self.edit.source.tree.end()).is_empty();
             text.truncate(text.len() - if is_code { self.output.line_ending.len() } else { 0 });
         }
-        Draft { text, written: self.written }
+        Draft { text, written: self.written, hidden: self.hidden }
     }
 
     pub fn upstream(&mut self, generic: bool) -> &mut Upstream<'c, 'a> {
