@@ -53,11 +53,17 @@ pub fn parse<'c>(
     let source = MlirStringRef { data: terminated.as_ptr().cast(), length: text.len() };
     let holder = Module::new(Location::new(context, name, 0, 0));
     let (block, name) = (holder.body().to_raw(), StringRef::new(name).to_raw());
-    reports(context, || {
+    // As in mlir-opt: the parser has one thread, and locking for each location makes it a third slower.
+    let is_threaded = context.thread_count() > 1;
+    let allow_threads = |allowed| is_threaded.then(|| context.enable_multi_threading(allowed));
+    allow_threads(false);
+    let outcome = reports(context, || {
         // SAFETY: all outlives the call, and the callbacks expect `Definitions` as their data.
         unsafe { shim::mlirBridgeParseInto(context.to_raw(), block, source, name, callbacks) }
             .then_some(())
-    })?;
+    });
+    allow_threads(true);
+    outcome?;
     Ok(take_only_module(&holder).unwrap_or(holder))
 }
 

@@ -1,6 +1,6 @@
 //! A text and its module, side by side.
 
-use super::{Diagnostic, Error, Source, SourceMap, distinct, read, verify};
+use super::{Diagnostic, Error, Live, Snapshot, Source, SourceMap, distinct, read, verify};
 use crate::{Options, Printed, Tree};
 use melior::Context;
 use melior::ir::Module;
@@ -105,6 +105,10 @@ impl<'c> Document<'c> {
     /// Any text but the original has been parsed again, and found equal to the module.
     pub fn print(&self, options: Options) -> Result<Printed, Error> {
         crate::print::print(self, options)
+    }
+
+    pub(crate) fn snapshot(&self) -> (Snapshot<'c>, Live<'c, '_>) {
+        Snapshot::take(&self.module, self.source.ir.ops.len())
     }
 
     pub(crate) fn error(&self, reports: Vec<Report<'c>>) -> Error {

@@ -123,8 +123,12 @@ impl<'c> Op<'c> {
 }
 
 impl<'c> Snapshot<'c> {
-    pub fn take<'a>(module: &'a Module<'c>) -> (Self, Live<'c, 'a>) {
+    /// `about` that many ops are expected.
+    pub fn take<'a>(module: &'a Module<'c>, about: usize) -> (Self, Live<'c, 'a>) {
         let (mut snapshot, mut live) = (Self::default(), Live::default());
+        snapshot.ops.reserve(about + about / 4);
+        snapshot.values.reserve(2 * about);
+        snapshot.operands.reserve(2 * about);
         snapshot.add_op(module.as_operation(), None, &mut live);
         snapshot.link(&live);
         (snapshot, live)

@@ -57,7 +57,7 @@ impl<'c> Source<'c> {
         found: Definitions<'c>,
         distincts: Vec<Distinct>,
     ) -> Self {
-        let (ir, _) = Snapshot::take(module);
+        let (ir, _) = Snapshot::take(module, found.operations.len());
         let op_at = by_address(ir.ops.iter().map(|op| op.address));
         let mut offsets = vec![None; ir.ops.len()];
         for (address, offset) in found.operations {

@@ -1,7 +1,7 @@
 //! From the IR to byte ranges of the text, and back.
 
 use super::snapshot::by_address;
-use super::{BlockId, Document, Item, Live, Matching, Name, OpId, Snapshot, Source, ValueId};
+use super::{BlockId, Document, Item, Live, Matching, Name, OpId, Source, ValueId};
 use crate::Kind;
 use melior::ir::{BlockRef, Location, OperationRef, Value};
 use mlir_bridge::source::Address;
@@ -40,7 +40,7 @@ enum Named {
 
 impl<'c, 'a> SourceMap<'c, 'a> {
     pub(super) fn new(document: &'a Document<'c>) -> Self {
-        let (source, (ir, live)) = (&document.source, Snapshot::take(document.module()));
+        let (source, (ir, live)) = (&document.source, document.snapshot());
         let mut map = Self {
             source,
             live,

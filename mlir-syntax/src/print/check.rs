@@ -29,7 +29,7 @@ pub fn check(edit: &Edit, draft: &Draft) -> Result<(), Fault> {
     })?;
     // Before the snapshot, since verifiers cache things in attributes.
     let verdict = verify(context, &module);
-    let (parsed, live) = Snapshot::take(&module);
+    let (parsed, live) = Snapshot::take(&module, edit.ir.ops.len());
     let mut comparison = Comparison {
         edit,
         draft,

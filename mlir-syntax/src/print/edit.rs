@@ -21,7 +21,7 @@ pub struct Edit<'c, 'a> {
 
 impl<'c, 'a> Edit<'c, 'a> {
     pub fn new(document: &'a Document<'c>) -> Result<Self, Error> {
-        let (source, (ir, live)) = (&document.source, Snapshot::take(document.module()));
+        let (source, (ir, live)) = (&document.source, document.snapshot());
         let unknown = Location::unknown(document.context);
         let mut edit = Self {
             document,

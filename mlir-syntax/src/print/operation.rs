@@ -94,7 +94,6 @@ impl<'c, 'a> Writer<'c, 'a> {
         {
             self.reprint(op, parent, Some((nodes, is_patched)), None);
         } else {
-            self.write_orphans(self.own_comments(Item::Op(old)));
             self.reprint(op, parent, None, None);
         }
         let mut orphans = Vec::new();
@@ -177,20 +176,30 @@ impl<'c, 'a> Writer<'c, 'a> {
         if !is_generic && (parent.is_generic || was_qualified) {
             nodes[name].text = kind.into();
         }
-        if let Some((old, is_patched)) = old {
-            if is_patched
-                && !generic
-                && !self.edit.is_registered(op)
-                && ir.ops[op].properties.is_none()
-            {
-                (nodes, is_generic) = (with_dictionary(&old, name, &nodes), false);
-            }
+        if let Some((old, true)) = &old
+            && !generic
+            && !self.edit.is_registered(op)
+            && ir.ops[op].properties.is_none()
+        {
+            (nodes, is_generic) = (with_dictionary(old, name, &nodes), false);
+        }
+        // The forms may spell one attribute differently, so only like merges with like.
+        let source = self.edit.text(op);
+        if let Some((old, _)) = old.filter(|_| {
+            source.is_some_and(|(_, text)| text.is_generic(&self.edit.source.tree) == is_generic)
+        }) {
             nodes = merge(old, nodes, &self.unchanged(op));
             nodes
                 .iter_mut()
                 .find(|node| node.kind != Kind::End)
                 .into_iter()
                 .for_each(|first| self.drop_lead(first));
+        } else if let Some((old, text)) = source {
+            let tree = &self.edit.source.tree;
+            let end = tree.span(text.location(tree) - 1).end;
+            self.write_orphans(
+                self.own_comments(Item::Op(old)).into_iter().filter(|comment| comment.end < end),
+            );
         }
         let shows_label = |region| {
             ir.blocks_of(region).next().is_some_and(|entry| printout.layout.label(entry).is_some())
@@ -493,10 +502,7 @@ impl<'c, 'a> Writer<'c, 'a> {
             Some((old, Some(tokens)))
                 if location == source.ir.ops[old].location || location == *unknown =>
             {
-                let lead = tree.leading(tokens.start);
-                let is_own = !lead.contains(&b'/')
-                    || !self.options.rebuild && self.remedies.of(op).is_none();
-                self.output.push(if is_own { lead } else { b" " });
+                self.output.push(tree.leading(tokens.start));
                 return self.output.push(&tree.source()[tree.span_of(tokens)]);
             }
             _ => {}
@@ -519,7 +525,8 @@ impl<'c, 'a> Writer<'c, 'a> {
             }
             None => return,
         };
-        self.output.push(b" ");
+        let old_tokens = own.and_then(|(_, tokens)| tokens);
+        self.output.push(old_tokens.map_or(b" ", |tokens| tree.leading(tokens.start)));
         self.output.push(&text);
     }
 }

@@ -50,7 +50,7 @@ impl Tree {
     pub fn parse(text: impl Into<Vec<u8>>) -> Self {
         let whole = text.into();
         let text = &whole[..whole.len().min(Self::LONGEST)];
-        let mut tokens = Vec::<Token>::new();
+        let mut tokens = Vec::<Token>::with_capacity(text.len().min(1 << 26) / 4);
         let mut first_deeper = Vec::new();
         let mut open = Vec::<(u32, &[u8])>::new();
         let mut at = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };

@@ -7,6 +7,9 @@ use melior::pass::PassManager;
 use melior::{Context, utility};
 use mlir_syntax::{Document, Form, Options, Part, Printed};
 
+/// Starting threads costs more than they gain on a smaller module.
+const THREADED_BYTES: usize = 1 << 16;
+
 struct Job<'a> {
     arguments: &'a Arguments,
     name: &'a str,
@@ -58,7 +61,8 @@ impl Job<'_> {
         let mut whole = Printed { text: Vec::new(), fallbacks: 0 };
         for part in parts {
             // Named types and resources of one part must not meet those of another.
-            let context = Context::new_with_registry(&self.registry, true);
+            let context =
+                Context::new_with_registry(&self.registry, part.text.len() >= THREADED_BYTES);
             let passes = self.passes(&context).map_err(Failure::Other)?;
             let in_file = |error: mlir_syntax::Error| error.after_lines(part.lines_before);
             let parsed = Document::parse(&context, part.text, self.name);
@@ -68,6 +72,11 @@ impl Job<'_> {
             let printed = printed.map_err(|error| Failure::Other(in_file(error).into()))?;
             whole.text.extend(printed.text);
             whole.fallbacks += printed.fallbacks;
+            if parts.len() == 1 {
+                // The process is about to end, which frees a large module far sooner.
+                std::mem::forget(document);
+                std::mem::forget(context);
+            }
         }
         Ok(whole)
     }

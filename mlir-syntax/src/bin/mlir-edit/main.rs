@@ -15,6 +15,10 @@ use std::{fs, thread};
 /// MLIR recurses over attributes, and aliases can nest those deeper than any brackets show.
 const STACK_BYTES: usize = 1 << 30;
 
+/// It serves MLIR too, which makes and frees millions of small objects in a large file.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 fn main() -> ExitCode {

@@ -1,0 +1,216 @@
+//! Judges, without the printer's help, which lines an edit has no reason to touch.
+
+use melior::ir::operation::OperationLike;
+use melior::ir::{BlockLike, BlockRef, OperationRef, RegionLike, Value, ValueLike};
+use mlir_bridge::source::{Address, discardable_attributes, properties};
+use mlir_bridge::{find_all, operations};
+use mlir_syntax::{Document, Entity};
+use std::collections::{HashMap, HashSet};
+use std::iter::successors;
+
+/// A document before an edit.
+pub struct Before {
+    text: Vec<u8>,
+    ops: Vec<(Address, State)>,
+    /// The ops that have tokens of their own on each line.
+    owners: Vec<HashSet<Address>>,
+    /// The ops and their places when last watched.
+    latest: Vec<(Address, Vec<Address>)>,
+    keeps_depth: bool,
+    keeps_order: bool,
+}
+
+struct State {
+    /// The op and its implicit ops, but not the ops that have text of their own.
+    content: String,
+    /// The blocks around it, from the inside out.
+    place: Vec<Address>,
+    parent: Option<Address>,
+    children: Vec<Address>,
+}
+
+impl Before {
+    pub fn new(document: &Document) -> Self {
+        let (tree, map) = (document.tree(), document.source_map());
+        let mut owner_of = vec![None::<Address>; tree.end()];
+        for op in find_all::<OperationRef>(document.module().as_operation()) {
+            if let Some(range) = map.range(Entity::Operation(op)) {
+                owner_of[tree.token_at(range.start)..tree.token_at(range.end)]
+                    .fill(Some(op.into()));
+            }
+        }
+        let breaks: Vec<_> = memchr::memchr_iter(b'\n', tree.source()).collect();
+        let line = |offset| breaks.partition_point(|&at| at < offset);
+        let mut owners = vec![HashSet::new(); breaks.len() + 1];
+        for (token, owner) in owner_of.into_iter().enumerate() {
+            let span = tree.span(token);
+            owners[line(span.start)..=line(span.end - 1)]
+                .iter_mut()
+                .for_each(|owners| owners.extend(owner));
+        }
+        let mut before = Self {
+            text: tree.source().into(),
+            ops: Vec::new(),
+            owners,
+            latest: Vec::new(),
+            keeps_depth: true,
+            keeps_order: true,
+        };
+        before.ops = before.states(document);
+        before.watch(document);
+        before
+    }
+
+    /// Notes whether ops have moved, which would not show once they are replaced.
+    pub fn watch(&mut self, document: &Document) {
+        let place = |op: OperationRef| (Address::from(op), place(op));
+        let now: Vec<_> =
+            find_all(document.module().as_operation()).into_iter().map(place).collect();
+        let [old, new] =
+            [&self.latest, &now].map(|ops| ops.iter().cloned().collect::<HashMap<_, _>>());
+        let survivors = |ops: &[(Address, _)]| -> Vec<_> {
+            ops.iter()
+                .map(|&(op, _)| op)
+                .filter(|op| old.contains_key(op) && new.contains_key(op))
+                .collect()
+        };
+        self.keeps_depth &= survivors(&now).iter().all(|op| old[op] == new[op]);
+        self.keeps_order &= self.keeps_depth && survivors(&self.latest) == survivors(&now);
+        self.latest = now;
+    }
+
+    /// Asserts that each line with only unchanged ops, comments or aliases is in `printed`: in order
+    /// if nothing moved, and with its indentation unless it moved to another block.
+    pub fn assert_kept(mut self, document: &Document, printed: &[u8], name: &str) {
+        self.watch(document);
+        let after = self.states(document);
+        let old: HashMap<_, _> = self.ops.iter().map(|(op, state)| (op, state)).collect();
+        let new: HashMap<_, _> = after.iter().map(|(op, state)| (op, state)).collect();
+        let same = |op: &Address, part: fn(&State, &State) -> bool| {
+            old.get(op).zip(new.get(op)).is_some_and(|(old, new)| part(old, new))
+        };
+        let Self { keeps_depth, keeps_order, .. } = self;
+
+        let mut left: Vec<_> = lines(printed).collect();
+        for (number, (line, owners)) in lines(&self.text).zip(&self.owners).enumerate() {
+            let is_crowded = owners.len() > 1
+                || line.windows(2).any(|pair| pair == b"{}" || pair == b" }")
+                    && line.contains(&b'{');
+            let keeps_children = |op: &Address| same(op, |a, b| a.children == b.children);
+            let is_undisturbed =
+                |op| keeps_children(op) && old[op].parent.iter().all(keeps_children);
+            let must_stay = owners.iter().all(|op| same(op, |a, b| a.content == b.content))
+                && (!is_crowded || owners.iter().all(is_undisturbed));
+            if !must_stay || line.trim_ascii().is_empty() {
+                continue;
+            }
+            let is_exact = keeps_depth
+                || !owners.is_empty()
+                    && owners.iter().all(|op| same(op, |a, b| a.place == b.place));
+            let found = left.iter().position(|found| {
+                if is_exact { *found == line } else { found.trim_ascii() == line.trim_ascii() }
+            });
+            let Some(found) = found else {
+                let diff = similar::TextDiff::from_lines(&self.text[..], printed);
+                panic!("{name}: line {} is lost\n{}", number + 1, diff.unified_diff());
+            };
+            left.drain(if keeps_order { 0 } else { found }..=found);
+        }
+        assert_eq!(
+            comments(printed).difference(&comments(&self.text)).next(),
+            None,
+            "{name}: a comment is doubled"
+        );
+        if self.text.contains(&b'\r') {
+            assert!(
+                memchr::memchr_iter(b'\n', printed).all(|at| printed[at - 1] == b'\r'),
+                "{name}: a bare LF"
+            );
+        }
+    }
+
+    fn states(&self, document: &Document) -> Vec<(Address, State)> {
+        let written: HashSet<_> = self.owners.iter().flatten().collect();
+        let known: HashSet<_> = self.ops.iter().map(|(op, _)| op).collect();
+        let is_implicit = |op: &OperationRef| {
+            let op = Address::from(*op);
+            !written.contains(&op) && (known.is_empty() || known.contains(&op))
+        };
+        let state = |op: OperationRef| {
+            let children: Vec<_> = blocks(op).flat_map(operations).collect();
+            let implicit = children.iter().copied().filter(is_implicit);
+            let content = [op].into_iter().chain(implicit).map(content).collect();
+            let place = place(op);
+            let children = children.into_iter().map(Address::from).collect();
+            (
+                op.into(),
+                State {
+                    content,
+                    place,
+                    parent: op.parent_operation().map(Address::from),
+                    children,
+                },
+            )
+        };
+        find_all(document.module().as_operation()).into_iter().map(state).collect()
+    }
+}
+
+fn blocks<'c, 'a>(op: OperationRef<'c, 'a>) -> impl Iterator<Item = BlockRef<'c, 'a>> {
+    let regions: Vec<_> = op.regions().collect();
+    regions
+        .into_iter()
+        .flat_map(|region| successors(region.first_block(), BlockLike::next_in_region))
+}
+
+fn place(op: OperationRef) -> Vec<Address> {
+    successors(op.block(), |block| block.parent_operation()?.block()).map(Address::from).collect()
+}
+
+fn content(op: OperationRef) -> String {
+    let typed = |value: Value| [Address::from(value), value.r#type().into()];
+    // A value that has moved may need another name.
+    let home = |value: Value| {
+        let owner = melior::ir::operation::OperationResult::try_from(value).ok()?;
+        let siblings: Vec<_> =
+            owner.owner().results().map(|result| Address::from(Value::from(result))).collect();
+        Some((
+            owner.owner().block().map(Address::from),
+            siblings,
+            Address::from(owner.owner().location()),
+        ))
+    };
+    let arguments = |block: BlockRef| -> Vec<_> {
+        (0..block.argument_count())
+            .map(|index| typed(block.argument(index).unwrap().into()))
+            .collect()
+    };
+    let operands: Vec<_> = op.operands().map(|value| (typed(value), home(value))).collect();
+    let results: Vec<_> = op.results().map(|value| typed(value.into())).collect();
+    let successors: Vec<_> = op.successors().map(Address::from).collect();
+    let blocks: Vec<_> = blocks(op).map(|block| (Address::from(block), arguments(block))).collect();
+    let attributes =
+        [Some(discardable_attributes(op)), properties(op)].map(|found| found.map(Address::from));
+    let (name, block) = (op.name(), op.block().map(Address::from));
+    format!(
+        "{:?}",
+        (name.as_string_ref().as_str(), block, operands, results, successors, blocks, attributes)
+    )
+}
+
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
+    text.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line))
+}
+
+/// Each comment, and how many of its like come before it.
+fn comments(text: &[u8]) -> HashSet<(Vec<u8>, usize)> {
+    let tree = mlir_syntax::Tree::parse(text);
+    let trivia = (0..=tree.end()).flat_map(|token| tree.trivia(token));
+    let mut counts = HashMap::new();
+    let numbered =
+        trivia.filter(|&(kind, _)| kind == mlir_syntax::Trivia::Comment).map(|(_, comment)| {
+            (comment.to_vec(), *counts.entry(comment).and_modify(|count| *count += 1).or_insert(0))
+        });
+    numbered.collect()
+}
