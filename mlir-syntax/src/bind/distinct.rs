@@ -2,7 +2,7 @@
 //!
 //! To learn which attribute an id stands for, the parser is given an alias for each.
 
-use crate::{Kind, Tree};
+use crate::Tree;
 use memchr::memmem;
 use std::collections::BTreeMap;
 
@@ -31,7 +31,7 @@ fn collect(tree: &Tree, found: &mut BTreeMap<u64, Vec<u8>>) {
     let mut last = None;
     for offset in memmem::find_iter(tree.source(), "distinct") {
         let token = tree.token_at(offset);
-        let text = tree.text(token);
+
         if last.replace(token) == Some(token) {
             continue;
         }
@@ -39,10 +39,8 @@ fn collect(tree: &Tree, found: &mut BTreeMap<u64, Vec<u8>>) {
             let id = str::from_utf8(tree.text(token + 2)).ok().and_then(|id| id.parse().ok());
             let whole = &tree.source()[tree.span_of(token..tree.next_sibling(token + 4))];
             found.extend(id.filter(|id| !found.contains_key(id)).map(|id| (id, whole.to_vec())));
-        } else if matches!(tree.kind(token), Kind::Attribute | Kind::Type)
-            && let Some(body) = memchr::memchr(b'<', text)
-        {
-            collect(&Tree::parse(&text[body..]), found);
+        } else if let Some(body) = tree.body(token) {
+            collect(&Tree::parse(body), found);
         }
     }
 }

@@ -85,8 +85,8 @@ impl Aliases {
                 id.saturating_add(self.first_free_id).to_string().into()
             }
             Kind::Attribute | Kind::Type => {
-                let (name, body) =
-                    tree.text(token).split_at(memchr::memchr(b'<', tree.text(token))?);
+                let body = tree.body(token)?;
+                let name = tree.text(token).strip_suffix(body)?;
                 let dialect = str::from_utf8(&name[1..]).ok()?.split('.').next()?;
                 // An unknown dialect's body is only a string, in which an alias is not expanded.
                 has_dialect(usable.context, dialect)

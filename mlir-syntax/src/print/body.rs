@@ -27,6 +27,7 @@ pub struct Body {
     pub items: Vec<OldItem>,
     range: Range<usize>,
     is_top_level: bool,
+    hoisted: VecDeque<(OpId, Range<usize>)>,
     /// The indentation of the op around it, before and now.
     outer: (Vec<u8>, Vec<u8>),
     /// The indentation of an op without neighbours, or of every op when rebuilding.
@@ -78,12 +79,20 @@ impl Body {
             |tokens: &&Range<usize>| range.contains(&edit.source.tree.span(tokens.start).start);
         let definitions: Vec<_> =
             edit.source.definitions.iter().filter(is_inside).cloned().collect();
-        self.items.extend(
-            definitions.iter().map(|tokens| OldItem { item: None, tokens: tokens.clone() }),
-        );
-        self.items.sort_by_key(|item| item.tokens.start);
+        self.cut_out(definitions.iter().cloned());
         (self.at, self.range) = (range.start, range);
         definitions
+    }
+
+    /// Moves each definition to above its op.
+    pub fn hoist(&mut self, definitions: Vec<(OpId, Range<usize>)>) {
+        self.cut_out(definitions.iter().map(|(_, tokens)| tokens.clone()));
+        self.hoisted = definitions.into();
+    }
+
+    fn cut_out(&mut self, definitions: impl Iterator<Item = Range<usize>>) {
+        self.items.extend(definitions.map(|tokens| OldItem { item: None, tokens }));
+        self.items.sort_by_key(|item| item.tokens.start);
     }
 
     fn shift(&self, rebuilds: bool) -> Shift<'_> {
@@ -132,6 +141,15 @@ impl Writer<'_, '_> {
                 Place::Within(offset) => offset,
                 Place::Anywhere => self.default_place(&body),
             };
+            while let Some((_, definition)) =
+                body.hoisted.pop_front_if(|(op, _)| item == Item::Op(*op))
+            {
+                let above =
+                    if let Place::Stays(token) = place { self.attached_start(token) } else { to };
+                self.advance(&mut body, above, false);
+                self.write_definition(definition);
+                body.has_open_line = true;
+            }
             self.advance(&mut body, to, matches!(place, Place::Stays(_)));
             if body.is_top_level {
                 self.aliases_end = self.aliases_end.max(body.at);
@@ -152,6 +170,13 @@ impl Writer<'_, '_> {
             let end = body.range.end;
             self.advance(&mut body, end, true);
         }
+    }
+
+    /// Writes an alias definition or a section on a new line, with any comment after it.
+    pub fn write_definition(&mut self, tokens: Range<usize>) {
+        let (lines, span) = (&self.edit.lines, self.edit.source.tree.span_of(tokens));
+        self.output.start_line(lines.indent(span.start));
+        self.output.push(&lines.text[span.start..lines.tail(span.end).unwrap_or(span.end)]);
     }
 
     fn write_item(&mut self, item: Item, parent: &Parent, stays: bool) {
@@ -238,7 +263,9 @@ impl Writer<'_, '_> {
         let lines = &self.edit.lines;
         let place = match body.items.get(body.next) {
             _ if body.has_open_line => body.at,
-            Some(OldItem { item: Some(Item::Op(_)), tokens }) => self.attached_start(tokens.start),
+            Some(OldItem { item: Some(Item::Op(_)) | None, tokens }) => {
+                self.attached_start(tokens.start)
+            }
             None if body.items.is_empty() => lines.head(body.range.end).unwrap_or(body.range.end),
             _ => lines.tail(body.at).unwrap_or(body.at),
         };

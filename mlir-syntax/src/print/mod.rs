@@ -9,6 +9,7 @@ mod check;
 mod comments;
 mod edit;
 mod hidden;
+mod hoist;
 mod lines;
 mod merge;
 mod names;

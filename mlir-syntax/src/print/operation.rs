@@ -38,21 +38,15 @@ impl<'c, 'a> Writer<'c, 'a> {
             return self.reprint(op, parent, None, None);
         };
         let name = self.name_under(op, old, text, parent);
-        let has_aliases = self.uses_only_written_aliases(text.start..text.end);
-        let is_copy = self.intact[op] && has_aliases && name.is_none();
+
+        let is_copy = self.intact[op] && name.is_none();
         if !(is_copy && stays) {
             self.written.push((self.output.text.len(), op));
         }
         if is_copy {
             return self.copy_tokens(text.start..text.end);
         }
-        let own_aliases = has_aliases
-            || self.uses_only_written_aliases(source.layout.own_tokens(
-                &source.tree,
-                &source.ir,
-                old,
-            ));
-        let may_keep = own_aliases && self.remedies.of(op).is_none() && self.may_keep_form(op);
+        let may_keep = self.remedies.of(op).is_none() && self.may_keep_form(op);
         let patches = if may_keep { self.name_patches(old, op) } else { None };
         let symbols = patches.as_ref().and_then(|_| self.symbol_patches(old, op));
         let (is_patched, is_complete) = (patches.is_some(), symbols.is_some());
@@ -88,10 +82,7 @@ impl<'c, 'a> Writer<'c, 'a> {
                 },
             );
             self.write_location(op);
-        } else if own_aliases
-            && self.remedies.of(op).is_none()
-            && (!self.options.rebuild || is_patched)
-        {
+        } else if self.remedies.of(op).is_none() && (!self.options.rebuild || is_patched) {
             self.reprint(op, parent, Some((nodes, is_patched)), None);
         } else {
             self.reprint(op, parent, None, None);
@@ -111,7 +102,7 @@ impl<'c, 'a> Writer<'c, 'a> {
         let old =
             matching.blocks.origin(block).and_then(|old| Some((old, source.layout.label(old)?)));
         let old = old.filter(|(old, _)| stays || self.own_comments(Item::Label(*old)).is_empty());
-        let old = old.filter(|(_, tokens)| self.uses_only_written_aliases(tokens.clone()));
+
         if let Some((old, tokens)) = old.clone()
             && !self.options.rebuild
             && self.is_label_intact(old, block)
@@ -460,25 +451,6 @@ impl<'c, 'a> Writer<'c, 'a> {
         .then(|| ir.ops[op].kind().into_bytes().into())
     }
 
-    /// Text that has moved up may have passed the definition of an alias in it.
-    fn uses_only_written_aliases(&self, tokens: impl Iterator<Item = usize>) -> bool {
-        let source = self.edit.source;
-        let (tree, mut tokens) = (&source.tree, tokens.peekable());
-        let written =
-            source.aliases.partition_point(|&(_, name)| tree.span(name).start < self.aliases_end);
-        let first = tokens.peek().copied().unwrap_or_default();
-        let passed = source.aliases[written..].iter().take_while(|&&(_, name)| name < first);
-        let passed: Vec<_> = passed
-            .filter(|&&(_, name)| !tree.is(name + 2, "loc"))
-            .map(|&(_, name)| tree.text(name))
-            .collect();
-        let mentions = |token| {
-            matches!(tree.kind(token), Kind::Attribute | Kind::Type)
-                && passed.iter().any(|name| memchr::memmem::find(tree.text(token), name).is_some())
-        };
-        passed.is_empty() || !tokens.any(mentions)
-    }
-
     fn usable(&self, old_tokens: impl Iterator<Item = usize>) -> Usable<'a> {
         let tree = &self.edit.source.tree;
         let used =
@@ -515,7 +487,11 @@ impl<'c, 'a> Writer<'c, 'a> {
             .get(&location.into())
             .filter(|_| location != *unknown)
             .and_then(|&old| written(old));
-        let text = match shared.filter(|tokens| self.uses_only_written_aliases(tokens.clone())) {
+        let is_written = |&(_, name): &(_, usize)| tree.span(name).start < self.aliases_end;
+        let first_unwritten = source.aliases.get(source.aliases.partition_point(is_written));
+        let is_usable =
+            |tokens: &Range<usize>| first_unwritten.is_none_or(|&(_, name)| name > tokens.start);
+        let text = match shared.filter(is_usable) {
             Some(tokens) => tree.source()[tree.span_of(tokens)].to_vec(),
             None if own.is_some() => {
                 let (usable, upstream) = (self.usable(0..0), self.upstream(false));

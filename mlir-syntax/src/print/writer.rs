@@ -2,12 +2,14 @@
 
 use super::body::{Body, Parent};
 use super::edit::Edit;
+use super::hoist::hoisted_definitions;
 use super::names::Names;
 use super::output::Output;
 use super::remedies::{Remedies, Remedy};
 use super::upstream::Upstream;
 use super::{Form, Options, resources};
 use crate::bind::{Item, Name, OpId, ROOT, RegionId, ValueId};
+use crate::syntax::BYTE_ORDER_MARK;
 use mlir_bridge::source::Address;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
@@ -135,7 +137,9 @@ impl<'c, 'a> Writer<'c, 'a> {
     fn write_file(&mut self) {
         let Edit { source, ir, lines, .. } = self.edit;
         let parent = Parent { op: ROOT, is_generic: false, shows_label: false, keeps_text: true };
-        let mut body = Body::top_level(self.edit, 0..lines.text.len());
+        let mark = if lines.text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { b"" };
+        self.output.push(mark);
+        let mut body = Body::top_level(self.edit, mark.len()..lines.text.len());
         let mut ops = ir.children(0).peekable();
         let holds_one_module = ops.peek().is_some_and(|&op| {
             ir.ops[op].name == ir.ops[ROOT].name && ir.ops[op].end == ir.ops.len()
@@ -143,7 +147,9 @@ impl<'c, 'a> Writer<'c, 'a> {
         if source.has_explicit_module() {
             self.write_body(body, vec![Item::Op(ROOT)], &parent);
         } else if ir.ops[ROOT].entries().is_empty() && !holds_one_module {
-            self.write_body(body, ops.map(Item::Op).collect(), &parent);
+            let ops: Vec<_> = ops.collect();
+            body.hoist(hoisted_definitions(self.edit, &ops));
+            self.write_body(body, ops.into_iter().map(Item::Op).collect(), &parent);
         } else {
             // The module must now be spelled out, around its ops and after their aliases.
             let (first, last) = (body.items.first(), body.items.last());
@@ -152,10 +158,9 @@ impl<'c, 'a> Writer<'c, 'a> {
             let end = last.map(|last| source.tree.span(last.tokens.end - 1).end);
             let end =
                 end.map_or(start, |end| lines.tail(end).map_or(end, |tail| lines.past_break(tail)));
-            self.output.push(&lines.text[..start]);
+            self.output.push(&lines.text[mark.len()..start]);
             for definition in body.enclose(self.edit, start..end) {
-                self.output.start_line(b"");
-                self.output.push(&lines.text[source.tree.span_of(definition)]);
+                self.write_definition(definition);
             }
             self.output.start_line(b"");
             self.aliases_end = end;

@@ -120,6 +120,13 @@ impl Tree {
         &self.text[self.span(token)]
     }
 
+    /// The `<…>` of a dialect's attribute or type. Parse it to see what is in it.
+    pub fn body(&self, token: usize) -> Option<&[u8]> {
+        let text =
+            matches!(self.kind(token), Kind::Attribute | Kind::Type).then(|| self.text(token))?;
+        Some(&text[memchr::memchr(b'<', text)?..])
+    }
+
     /// Whether there is such a token, with this text.
     pub fn is(&self, token: usize, text: &str) -> bool {
         token < self.end() && self.text(token) == text.as_bytes()

@@ -104,11 +104,15 @@ fn a_short_name_is_spelled_out_where_it_would_not_parse() {
 }
 
 #[test]
-fn an_op_that_moves_above_an_alias_does_without_it() {
+fn an_op_that_moves_above_an_alias_takes_it_along() {
     let [a, b] = ["\"u.a\"() : () -> ()\n", "\"u.b\"() : () -> ()\n"];
-    let text = format!("{a}{b}!t = i8\n%c = \"u.c\"() : () -> !t\n");
+    let text =
+        format!("{a}{b}!e = i8 // e\n!other = i1\n!t = tuple<!e>\n%c = \"u.c\"() : () -> !t\n");
     let changed = edited(&text, |editor, ops| editor.move_to(ops[3], Builder::before(ops[1])));
-    assert_eq!(changed, format!("%c = \"u.c\"() : () -> i8\n{a}{b}!t = i8\n"));
+    assert_eq!(
+        changed,
+        format!("!e = i8 // e\n!t = tuple<!e>\n%c = \"u.c\"() : () -> !t\n{a}{b}!other = i1\n")
+    );
 }
 
 #[test]
