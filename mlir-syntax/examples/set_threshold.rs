@@ -15,16 +15,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     mlir_snn::dialect::load(&context);
 
     let mut document = Document::parse(&context, std::fs::read(path)?, path)?;
-    mlir_bridge::edit(document.module_mut(), |editor| {
+    document.edit(|editor| {
         for lif in mlir_bridge::find_all::<LifOp>(editor.module()) {
-            editor.set_attribute::<f64>(
-                mlir_bridge::View::operation(lif),
-                "threshold_float",
-                Some(threshold),
-            );
+            lif.set_threshold_float(editor, threshold);
         }
         Ok(())
-    })
-    .map_err(mlir_bridge::Error::from)?;
+    })?;
     Ok(std::io::stdout().write_all(&document.print(Options::default())?.text)?)
 }

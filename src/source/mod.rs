@@ -12,4 +12,4 @@ pub use contents::{
 };
 pub use parser::{Aliased, Definitions, parse};
 pub use printer::Printer;
-pub use reports::{Report, reports};
+pub use reports::{Report, edit, reports};

@@ -1,8 +1,12 @@
 //! Errors with their locations still attached.
 
+use crate::diagnostics::guard;
+use crate::ir::context_of;
+use crate::{Editor, OpError};
 use melior::Context;
 use melior::diagnostic::DiagnosticSeverity;
-use melior::ir::Location;
+use melior::ir::operation::OperationLike;
+use melior::ir::{Location, Module};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Mutex;
 
@@ -15,7 +19,7 @@ pub struct Report<'c> {
     pub message: String,
 }
 
-/// Runs `work`. If it gives nothing, returns the errors that were reported meanwhile.
+/// Runs `work`. If it gives nothing or MLIR reports an error, returns the errors.
 pub fn reports<'c, T>(
     context: &'c Context,
     work: impl FnOnce() -> Option<T>,
@@ -33,5 +37,16 @@ pub fn reports<'c, T>(
     // The handler borrows `found`, so it must go even if `work` panicked.
     context.detach_diagnostic_handler(handler);
     let result = result.unwrap_or_else(|panic| resume_unwind(panic));
-    result.ok_or_else(|| found.into_inner().unwrap_or_default())
+    let found = found.into_inner().unwrap_or_default();
+    result.filter(|_| found.is_empty()).ok_or(found)
+}
+
+/// As [`edit`](crate::edit), with the error as a report.
+pub fn edit<'c, T>(
+    module: &mut Module<'c>,
+    work: impl for<'a> FnOnce(&Editor<'c, 'a>) -> Result<T, OpError<'c>>,
+) -> Result<T, Vec<Report<'c>>> {
+    let location = module.as_operation().location();
+    let outcome = crate::edit(module, work);
+    reports(context_of(location), || guard(location, || outcome))
 }

@@ -1,5 +1,6 @@
 //! A text and its module, side by side.
 
+use super::rename::rename;
 use super::{Diagnostic, Error, Live, Snapshot, Source, SourceMap, distinct, read, verify};
 use crate::{Options, Printed, Tree};
 use melior::Context;
@@ -7,6 +8,7 @@ use melior::ir::Module;
 
 use melior::pass::PassManager;
 use mlir_bridge::source::{Definitions, Report, reports};
+use mlir_bridge::{Editor, OpError};
 
 /// A text, bound to the module that upstream's parser makes of it.
 ///
@@ -16,11 +18,10 @@ use mlir_bridge::source::{Definitions, Report, reports};
 /// let context = melior::Context::new();
 /// let text = "%kept = \"a.b\"() : () -> i32 // why\n\"a.c\"() : () -> ()\n";
 /// let mut document = Document::parse(&context, text, "a.mlir")?;
-/// mlir_bridge::edit(document.module_mut(), |editor| {
-///     mlir_bridge::operations(editor.body()).skip(1).take(1).for_each(|op| editor.erase(op));
-///     Ok(())
-/// })
-/// .unwrap();
+/// document.edit(|editor| {
+///     let last = mlir_bridge::operations(editor.body()).last();
+///     Ok(editor.erase(last.unwrap()))
+/// })?;
 /// assert_eq!(document.print(Options::default())?.text, b"%kept = \"a.b\"() : () -> i32 // why\n");
 /// # Ok::<(), mlir_syntax::Error>(())
 /// ```
@@ -77,9 +78,25 @@ impl<'c> Document<'c> {
         &self.module
     }
 
-    /// The IR, to change in any way: with `mlir_bridge::edit`, patterns or passes.
+    /// The IR, to change in any way, such as with patterns.
     pub fn module_mut(&mut self) -> &mut Module<'c> {
         &mut self.module
+    }
+
+    /// Changes the module through an editor. An error is at its op's place in the text.
+    pub fn edit<T>(
+        &mut self,
+        work: impl for<'a> FnOnce(&Editor<'c, 'a>) -> Result<T, OpError<'c>>,
+    ) -> Result<T, Error> {
+        mlir_bridge::source::edit(&mut self.module, work).map_err(|reports| self.error(reports))
+    }
+
+    /// Renames a symbol and its uses, and returns whether there was such a symbol.
+    ///
+    /// `old` is a name in the module, or a path such as `outer::inner`. Failing those, it is a name
+    /// in any nested symbol tables, or the module's own.
+    pub fn rename_symbol(&mut self, old: &str, new: &str) -> Result<bool, Error> {
+        self.edit(|editor| rename(editor, old, new))
     }
 
     /// Runs passes on the module. Errors are at the ops' places in the text.

@@ -6,6 +6,7 @@ mod error;
 mod layout;
 mod matching;
 mod reader;
+mod rename;
 mod snapshot;
 mod source;
 mod source_map;

@@ -4,8 +4,7 @@ use itertools::Itertools;
 use melior::ir::attribute::DictionaryAttribute;
 use melior::ir::operation::OperationLike;
 use melior::ir::{
-    Attribute, BlockLike, BlockRef, Identifier, Location, Module, OperationRef, RegionLike, Type,
-    ValueLike,
+    Attribute, BlockLike, BlockRef, Identifier, Location, Module, OperationRef, Type, ValueLike,
 };
 use mlir_bridge::source::{self, Address};
 use rustc_hash::FxHashMap;
@@ -218,7 +217,7 @@ impl<'c> Snapshot<'c> {
         let first_block = self.blocks.len();
         for (region, held) in regions.zip(op.regions()) {
             let start = self.blocks.len();
-            for block in successors(held.first_block(), BlockLike::next_in_region) {
+            for block in mlir_bridge::blocks(held) {
                 let arguments = (0..block.argument_count()).flat_map(|index| block.argument(index));
                 let arguments = self.add_values(arguments.map(Into::into), live);
                 self.blocks.push(Block { address: block.into(), region, arguments, ops: 0..0 });

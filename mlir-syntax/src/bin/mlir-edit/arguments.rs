@@ -20,7 +20,7 @@ pub struct Arguments {
     /// Run passes, written as for mlir-opt; the outer `builtin.module(…)` may be left out
     #[arg(long, value_name = "PIPELINE")]
     pub pass_pipeline: Option<String>,
-    /// Rename a symbol and all its uses, before any passes; may be repeated
+    /// Rename a symbol and all its uses, before any passes. OLD may be a path, `outer::inner`. May be repeated
     #[arg(long, value_name = "OLD=NEW", value_parser = rename)]
     pub rename_symbol: Vec<(String, String)>,
     /// Lay every op out as upstream does; comments, names and aliases stay

@@ -59,6 +59,8 @@ impl Job<'_> {
         let options =
             Options { rebuild, form: if generic { Form::Generic } else { Form::AsWritten } };
         let mut whole = Printed { text: Vec::new(), fallbacks: 0 };
+        let mut missing: Vec<_> =
+            self.arguments.rename_symbol.iter().map(|(old, _)| Some(old)).collect();
         for part in parts {
             // Named types and resources of one part must not meet those of another.
             let context =
@@ -67,7 +69,11 @@ impl Job<'_> {
             let in_file = |error: mlir_syntax::Error| error.after_lines(part.lines_before);
             let parsed = Document::parse(&context, part.text, self.name);
             let mut document = parsed.map_err(|error| Failure::Unreadable(in_file(error)))?;
-            let ran = passes.map_or(Ok(()), |passes| document.run(&passes));
+            let mut renames = self.arguments.rename_symbol.iter().zip(&mut missing);
+            let renamed = renames.try_for_each(|((old, new), missing)| {
+                document.rename_symbol(old, new).map(|was_found| _ = missing.take_if(|_| was_found))
+            });
+            let ran = renamed.and_then(|()| passes.map_or(Ok(()), |passes| document.run(&passes)));
             let printed = ran.and_then(|()| document.print(options));
             let printed = printed.map_err(|error| Failure::Other(in_file(error).into()))?;
             whole.text.extend(printed.text);
@@ -78,7 +84,12 @@ impl Job<'_> {
                 std::mem::forget(context);
             }
         }
-        Ok(whole)
+        match missing.into_iter().flatten().next() {
+            Some(name) => {
+                Err(Failure::Other(format!("{}: there is no symbol @{name}", self.name).into()))
+            }
+            None => Ok(whole),
+        }
     }
 
     fn passes<'c>(&self, context: &'c Context) -> Result<Option<PassManager<'c>>> {

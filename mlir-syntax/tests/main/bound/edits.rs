@@ -4,6 +4,7 @@ use super::{context, parse, print_faithfully};
 use melior::ir::operation::OperationLike;
 use melior::ir::{Attribute, OperationRef};
 use mlir_bridge::{Builder, Editor, find_all};
+use mlir_snn::dialect::LifOp;
 use mlir_syntax::Options;
 
 /// `edit` gets all ops in order, the module first.
@@ -13,11 +14,12 @@ fn edited(
 ) -> String {
     let context = context();
     let mut document = parse(&context, text.as_bytes());
-    mlir_bridge::edit(document.module_mut(), |editor| {
-        edit(editor, &find_all(editor.module()));
-        Ok(())
-    })
-    .unwrap();
+    document
+        .edit(|editor| {
+            edit(editor, &find_all(editor.module()));
+            Ok(())
+        })
+        .unwrap();
     let (printed, fallbacks) = print_faithfully(&document, Options::default(), "");
     assert_eq!(fallbacks, 0);
     String::from_utf8(printed).unwrap()
@@ -36,6 +38,15 @@ fn an_attribute_changes_alone() {
         set(editor, ops[1], "a", "unit");
     });
     assert_eq!(changed, expected);
+}
+
+#[test]
+fn a_typed_setter_changes_one_number() {
+    let text = include_str!("../../../examples/layer.mlir");
+    let changed = edited(text, |editor, _| {
+        find_all::<LifOp>(editor.module())[0].set_threshold_float(editor, 0.75);
+    });
+    assert_eq!(changed, text.replace("threshold_float = 1.0", "threshold_float = 0.75"));
 }
 
 #[test]
@@ -158,11 +169,12 @@ fn a_change_that_the_custom_form_cannot_show_falls_back_to_generic_form() {
     let text = "func.func @f(%a: memref<f32>) {\n  // Kept.\n  linalg.exp ins(%a : memref<f32>) outs(%a : memref<f32>)\n  return\n}\n";
     let context = context();
     let mut document = parse(&context, text.as_bytes());
-    mlir_bridge::edit(document.module_mut(), |editor| {
-        set(editor, find_all(editor.module())[3], "inside", "unit");
-        Ok(())
-    })
-    .unwrap();
+    document
+        .edit(|editor| {
+            set(editor, find_all(editor.module())[3], "inside", "unit");
+            Ok(())
+        })
+        .unwrap();
     let (printed, fallbacks) = print_faithfully(&document, Options::default(), "");
     let printed = String::from_utf8(printed).unwrap();
     assert_eq!(fallbacks, 1);

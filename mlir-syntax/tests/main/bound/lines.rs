@@ -1,7 +1,7 @@
 //! Judges, without the printer's help, which lines an edit has no reason to touch.
 
 use melior::ir::operation::OperationLike;
-use melior::ir::{BlockLike, BlockRef, OperationRef, RegionLike, Value, ValueLike};
+use melior::ir::{BlockLike, BlockRef, OperationRef, Value, ValueLike};
 use mlir_bridge::source::{Address, discardable_attributes, properties};
 use mlir_bridge::{find_all, operations};
 use mlir_syntax::{Document, Entity};
@@ -157,10 +157,7 @@ impl Before {
 }
 
 fn blocks<'c, 'a>(op: OperationRef<'c, 'a>) -> impl Iterator<Item = BlockRef<'c, 'a>> {
-    let regions: Vec<_> = op.regions().collect();
-    regions
-        .into_iter()
-        .flat_map(|region| successors(region.first_block(), BlockLike::next_in_region))
+    op.regions().collect::<Vec<_>>().into_iter().flat_map(mlir_bridge::blocks)
 }
 
 fn place(op: OperationRef) -> Vec<Address> {

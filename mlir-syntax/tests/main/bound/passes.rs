@@ -4,7 +4,10 @@ use super::lines::Before;
 use super::{assert_few_fallbacks, context, modules, parse, print_faithfully, run};
 use crate::files;
 use melior::Context;
+use melior::ir::OperationRef;
+use mlir_bridge::ods::attribute;
 use mlir_syntax::{Document, Form, Options};
+use std::collections::BTreeSet;
 
 /// Applies `edit` to each module of each file, and checks the meaning and the lines of the result.
 fn check_all(what: &str, edit: impl for<'c> Fn(&'c Context, &mut Document<'c>)) {
@@ -49,6 +52,17 @@ fn canonicalize_touches_only_what_it_changes() {
 #[test]
 fn cse_touches_only_what_it_changes() {
     check_all("cse", |context, document| run(context, document, "cse").unwrap());
+}
+
+#[test]
+fn renaming_every_symbol_touches_only_its_mentions() {
+    check_all("rename", |_, document| {
+        let ops = mlir_bridge::find_all::<OperationRef>(document.module().as_operation());
+        let names = ops.into_iter().filter_map(|op| attribute::<str>(op, "sym_name"));
+        for name in names.collect::<BTreeSet<_>>() {
+            document.rename_symbol(name, &format!("{name}_renamed")).unwrap();
+        }
+    });
 }
 
 #[test]

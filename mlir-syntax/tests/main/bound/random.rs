@@ -31,11 +31,12 @@ fn random_edits_touch_only_what_they_change() {
             let implicit: HashSet<_> = implicit.into_iter().map(Address::from).collect();
             // Each edit frees what it erased, so the next one reuses addresses.
             let is_valid = (0..random.usize(1..=4)).all(|_| {
-                mlir_bridge::edit(document.module_mut(), |editor| {
-                    edit_once(editor, &implicit, &mut random);
-                    Ok(())
-                })
-                .unwrap();
+                document
+                    .edit(|editor| {
+                        edit_once(editor, &implicit, &mut random);
+                        Ok(())
+                    })
+                    .unwrap();
                 before.watch(&document);
                 document.verify().is_ok()
             });
