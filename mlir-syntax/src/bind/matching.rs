@@ -4,7 +4,7 @@
 //! an op anew. A wrong guess costs a name or a comment's place, never meaning: text is only ever
 //! kept where its content still holds.
 
-use super::snapshot::by_address;
+use super::snapshot::{Op, by_address};
 use super::{BlockId, OpId, ROOT, RegionId, Snapshot, Source, ValueId};
 use melior::ir::Location;
 use mlir_bridge::source::Address;
@@ -70,11 +70,12 @@ impl Matching {
         matcher.ops_by_address(&source.op_at);
         matcher.arguments_by_location();
         if matcher.found.ops.origins.contains(&None) {
+            matcher.ops_by_uses(true);
             matcher.ops_by_content();
-            matcher.ops_by_uses();
+            matcher.ops_by_uses(false);
             matcher.ops_by_location();
         }
-        matcher.ops_by_uses();
+        matcher.ops_by_uses(false);
         matcher.regions();
         matcher.blocks();
         matcher.found
@@ -100,9 +101,9 @@ impl Matcher<'_, '_> {
         }
         let (before, after) = (&self.old.ops[old], &self.new.ops[new]);
         // `func.func` lives on as `llvm.func`, comments and all.
-        let mnemonic = |kind: String| kind.rsplit('.').next().map(String::from);
+
         self.found.is_same[new] =
-            before.name == after.name || mnemonic(before.kind()) == mnemonic(after.kind());
+            before.name == after.name || before.mnemonic() == after.mnemonic();
         if before.results.len() == after.results.len() {
             for (old, new) in zip(before.results.clone(), after.results.clone()) {
                 self.found.values.join(old, new);
@@ -120,14 +121,18 @@ impl Matcher<'_, '_> {
             };
             let before = &self.old.ops[old];
             let same_location = before.location == after.location;
-            // Hoisting a constant erases its location.
+            // Hoisting a constant erases its location, and merging it with another may give it one.
+            let is_hoisted = || {
+                [before.location, after.location].contains(&self.unknown)
+                    && before.has_attributes_of(after)
+            };
             let is_nearby = || {
                 let parent = self.new.parent(new).and_then(|parent| self.found.ops.origin(parent));
                 parent.is_some_and(|parent| (parent..self.old.ops[parent].end).contains(&old))
             };
             if before.name == after.name
                 && (same_location && after.location != self.unknown
-                    || (same_location || before.has_attributes_of(after)) && is_nearby())
+                    || (same_location || is_hoisted()) && is_nearby())
             {
                 self.join_ops(old, new);
                 last = old;
@@ -191,7 +196,7 @@ impl Matcher<'_, '_> {
     }
 
     /// A value that stands where an erased one stood replaces it. Users go first, so chains follow.
-    fn ops_by_uses(&mut self) {
+    fn ops_by_uses(&mut self, of_one_kind: bool) {
         for user in (0..self.new.ops.len()).rev() {
             let Some(origin) = self.found.same(user) else { continue };
             let (before, after) = (self.old.operands(origin), self.new.operands(user));
@@ -200,36 +205,46 @@ impl Matcher<'_, '_> {
                 {
                     continue;
                 }
-                if let (Some(old), Some(new)) =
-                    (self.old.defining_op(old), self.new.defining_op(new))
+                let ops = self.old.defining_op(old).zip(self.new.defining_op(new));
+                if of_one_kind
+                    && ops.is_none_or(|(old, new)| self.old.ops[old].name != self.new.ops[new].name)
                 {
-                    self.join_ops(old, new);
+                    continue;
                 }
+                ops.into_iter().for_each(|(old, new)| self.join_ops(old, new));
                 self.found.values.join(old, new);
             }
         }
     }
 
-    /// Patterns give what they make the location of what they replace. The last op made is its heir,
-    /// unless one is of its kind.
+    /// Patterns give what they make the location of what they replace. The heir is an op of the
+    /// same mnemonic, or else the last that was made in the same parent.
     fn ops_by_location(&mut self) {
-        for by_kind in [true, false] {
-            let unknown = Address::from(self.unknown);
-            let key = |ir: &Snapshot, op: OpId| {
-                let (op, location) = (&ir.ops[op], Address::from(ir.ops[op].location));
-                let shape = if by_kind { Ok(op.kind()) } else { Err(op.results.len()) };
-                (location != unknown).then_some((location, shape))
-            };
-            let old = Pairs::unpaired(&self.found.ops.heirs).into_iter();
-            let mut candidates = Candidates::new(old.map(|op| (key(self.old, op), op)));
-            let mut new = Pairs::unpaired(&self.found.ops.origins);
-            if !by_kind {
-                new.reverse();
+        let unknown = self.unknown;
+        let located = |op: &Op| (op.location != unknown).then(|| Address::from(op.location));
+        let namesake = |op: &Op| Some((located(op)?, op.mnemonic()));
+        let old = Pairs::unpaired(&self.found.ops.heirs).into_iter();
+        let mut namesakes =
+            Candidates::new(old.clone().map(|op| (namesake(&self.old.ops[op]), op)));
+        for new in Pairs::unpaired(&self.found.ops.origins) {
+            if let Some(old) = namesakes.take(namesake(&self.new.ops[new])) {
+                self.join_ops(old, new);
             }
-            for new in new {
-                if let Some(old) = candidates.take(key(self.new, new)) {
-                    self.join_ops(old, new);
-                }
+        }
+        let old = old.filter(|&op| self.found.ops.heir(op).is_none());
+        let mut others = Candidates::new(
+            old.map(|op| (located(&self.old.ops[op]).zip(self.old.parent(op)), op)),
+        );
+        for new in Pairs::unpaired(&self.found.ops.origins) {
+            let op = &self.new.ops[new];
+            let is_last = self.new.ops.get(op.end).is_none_or(|next| {
+                next.block != op.block
+                    || next.location != op.location
+                    || self.found.ops.origin(op.end).is_some()
+            });
+            let parent = self.new.parent(new).and_then(|parent| self.found.ops.origin(parent));
+            if let Some(old) = others.take(located(op).zip(parent).filter(|_| is_last)) {
+                self.join_ops(old, new);
             }
         }
     }

@@ -90,6 +90,11 @@ impl<'c> Op<'c> {
         self.name.as_string_ref().as_str().unwrap_or_default().into()
     }
 
+    /// The last part of its name.
+    pub fn mnemonic(&self) -> String {
+        self.kind().rsplit('.').next().unwrap_or_default().into()
+    }
+
     pub fn has_attributes_of(&self, other: &Self) -> bool {
         self.attribute_addresses() == other.attribute_addresses()
     }

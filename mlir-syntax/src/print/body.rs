@@ -5,7 +5,7 @@
 //! they replace.
 
 use super::edit::{Edit, longest_increasing};
-use super::lines::Shift;
+use super::lines::{Shift, has_line_break};
 use super::writer::Writer;
 use crate::bind::{BlockId, Item, OpId, RegionId};
 use std::collections::VecDeque;
@@ -125,15 +125,18 @@ impl Writer<'_, '_> {
         }
         self.output.push(b"{");
         let items = ir.items(region).filter(|&item| self.is_written(item, parent)).collect();
-        self.write_body(body, items, parent);
-        if old.is_none() || self.options.rebuild {
+        let was_one_line = !has_line_break(&lines.text[body.range.clone()]);
+        let has_inserted = self.write_body(body, items, parent);
+        if old.is_none() || self.options.rebuild || was_one_line && has_inserted {
             self.output.start_line(indent);
         }
         self.output.push(b"}");
     }
 
-    pub fn write_body(&mut self, mut body: Body, items: Vec<Item>, parent: &Parent) {
+    /// Returns whether any item was given a line of its own.
+    pub fn write_body(&mut self, mut body: Body, items: Vec<Item>, parent: &Parent) -> bool {
         let Edit { source, lines, .. } = self.edit;
+        let mut has_inserted = false;
         (0..body.items.len()).rev().for_each(|index| self.note_indent(&mut body, index));
         for (place, item) in self.places(&body, &items).into_iter().zip(items) {
             let to = match place {
@@ -163,13 +166,14 @@ impl Writer<'_, '_> {
                 body.next += 1;
             } else {
                 self.insert(&body, item, parent, matches!(place, Place::Within(_)));
-                body.has_open_line = true;
+                (body.has_open_line, has_inserted) = (true, true);
             }
         }
         if !body.range.is_empty() || body.has_open_line || lines.text.is_empty() {
             let end = body.range.end;
             self.advance(&mut body, end, true);
         }
+        has_inserted
     }
 
     /// Writes an alias definition or a section on a new line, with any comment after it.

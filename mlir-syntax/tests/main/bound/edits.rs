@@ -84,6 +84,13 @@ fn an_op_goes_into_empty_braces() {
 }
 
 #[test]
+fn a_region_on_one_line_unfolds_for_a_new_op() {
+    let text = "func.func @f() { return } func.func @g() { return }";
+    let changed = edited(text, |_, ops| _ = [2, 4].map(|op| Builder::before(ops[op]).index(0)));
+    assert_eq!(changed, text.replace(" return ", "\n  %c0 = arith.constant 0 : index\n  return\n"));
+}
+
+#[test]
 fn comments_move_with_their_op_and_outlast_it() {
     let [a, b] =
         ["a", "b"].map(|name| format!("// above {name}\n\"u.{name}\"() : () -> () // on {name}\n"));

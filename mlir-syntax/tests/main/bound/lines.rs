@@ -1,5 +1,6 @@
 //! Judges, without the printer's help, which lines an edit has no reason to touch.
 
+use itertools::Itertools;
 use melior::ir::operation::OperationLike;
 use melior::ir::{BlockLike, BlockRef, OperationRef, Value, ValueLike};
 use mlir_bridge::source::{Address, discardable_attributes, properties};
@@ -16,15 +17,15 @@ pub struct Before {
     owners: Vec<HashSet<Address>>,
     /// The ops and their places when last watched.
     latest: Vec<(Address, Vec<Address>)>,
-    keeps_depth: bool,
-    keeps_order: bool,
+    implicit: HashSet<Address>,
+    /// The ops that have had other neighbours or blocks around them.
+    displaced: HashSet<Address>,
 }
 
 struct State {
     /// The op and its implicit ops, but not the ops that have text of their own.
     content: String,
-    /// The blocks around it, from the inside out.
-    place: Vec<Address>,
+
     parent: Option<Address>,
     children: Vec<Address>,
 }
@@ -33,10 +34,13 @@ impl Before {
     pub fn new(document: &Document) -> Self {
         let (tree, map) = (document.tree(), document.source_map());
         let mut owner_of = vec![None::<Address>; tree.end()];
+        let mut implicit = HashSet::new();
         for op in find_all::<OperationRef>(document.module().as_operation()) {
             if let Some(range) = map.range(Entity::Operation(op)) {
                 owner_of[tree.token_at(range.start)..tree.token_at(range.end)]
                     .fill(Some(op.into()));
+            } else {
+                implicit.insert(op.into());
             }
         }
         let breaks: Vec<_> = memchr::memchr_iter(b'\n', tree.source()).collect();
@@ -53,15 +57,15 @@ impl Before {
             ops: Vec::new(),
             owners,
             latest: Vec::new(),
-            keeps_depth: true,
-            keeps_order: true,
+            implicit,
+            displaced: HashSet::new(),
         };
         before.ops = before.states(document);
         before.watch(document);
         before
     }
 
-    /// Notes whether ops have moved, which would not show once they are replaced.
+    /// Notes what has moved or gone, which later edits could hide.
     pub fn watch(&mut self, document: &Document) {
         let place = |op: OperationRef| (Address::from(op), place(op));
         let now: Vec<_> =
@@ -74,13 +78,20 @@ impl Before {
                 .filter(|op| old.contains_key(op) && new.contains_key(op))
                 .collect()
         };
-        self.keeps_depth &= survivors(&now).iter().all(|op| old[op] == new[op]);
-        self.keeps_order &= self.keeps_depth && survivors(&self.latest) == survivors(&now);
+        let pairs =
+            |ops: Vec<Address>| ops.into_iter().tuple_windows().collect::<HashSet<(_, _)>>();
+        let (before, after) = (pairs(survivors(&self.latest)), pairs(survivors(&now)));
+        self.displaced
+            .extend(before.difference(&after).flat_map(|&(first, second)| [first, second]));
+        self.displaced.extend(survivors(&now).iter().filter(|op| old[op] != new[op]));
+        // A later op may get the address of an erased one.
+        self.ops.retain(|(op, _)| new.contains_key(op));
+        self.implicit.retain(|op| new.contains_key(op));
         self.latest = now;
     }
 
     /// Asserts that each line with only unchanged ops, comments or aliases is in `printed`: in order
-    /// if nothing moved, and with its indentation unless it moved to another block.
+    /// if nothing moved, and with its indentation unless it may have moved.
     pub fn assert_kept(mut self, document: &Document, printed: &[u8], name: &str) {
         self.watch(document);
         let after = self.states(document);
@@ -89,7 +100,7 @@ impl Before {
         let same = |op: &Address, part: fn(&State, &State) -> bool| {
             old.get(op).zip(new.get(op)).is_some_and(|(old, new)| part(old, new))
         };
-        let Self { keeps_depth, keeps_order, .. } = self;
+        let keeps_order = self.displaced.is_empty();
 
         let mut left: Vec<_> = lines(printed).collect();
         for (number, (line, owners)) in lines(&self.text).zip(&self.owners).enumerate() {
@@ -104,9 +115,11 @@ impl Before {
             if !must_stay || line.trim_ascii().is_empty() {
                 continue;
             }
-            let is_exact = keeps_depth
-                || !owners.is_empty()
-                    && owners.iter().all(|op| same(op, |a, b| a.place == b.place));
+            let is_displaced = |&op: &Address| {
+                successors(Some(op), |op| old.get(op)?.parent)
+                    .any(|op| self.displaced.contains(&op))
+            };
+            let is_exact = keeps_order || !owners.is_empty() && !owners.iter().any(is_displaced);
             let found = left.iter().position(|found| {
                 if is_exact { *found == line } else { found.trim_ascii() == line.trim_ascii() }
             });
@@ -129,27 +142,21 @@ impl Before {
         }
     }
 
+    pub fn is_implicit(&self, op: OperationRef) -> bool {
+        self.implicit.contains(&op.into())
+    }
+
     fn states(&self, document: &Document) -> Vec<(Address, State)> {
-        let written: HashSet<_> = self.owners.iter().flatten().collect();
-        let known: HashSet<_> = self.ops.iter().map(|(op, _)| op).collect();
-        let is_implicit = |op: &OperationRef| {
-            let op = Address::from(*op);
-            !written.contains(&op) && (known.is_empty() || known.contains(&op))
-        };
+        let is_implicit = |op: &OperationRef| self.is_implicit(*op);
         let state = |op: OperationRef| {
             let children: Vec<_> = blocks(op).flat_map(operations).collect();
             let implicit = children.iter().copied().filter(is_implicit);
             let content = [op].into_iter().chain(implicit).map(content).collect();
-            let place = place(op);
+
             let children = children.into_iter().map(Address::from).collect();
             (
                 op.into(),
-                State {
-                    content,
-                    place,
-                    parent: op.parent_operation().map(Address::from),
-                    children,
-                },
+                State { content, parent: op.parent_operation().map(Address::from), children },
             )
         };
         find_all(document.module().as_operation()).into_iter().map(state).collect()

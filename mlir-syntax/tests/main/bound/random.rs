@@ -6,10 +6,8 @@ use crate::files;
 use fastrand::Rng;
 use melior::ir::operation::OperationLike;
 use melior::ir::{BlockLike, Operation, OperationRef, Type, Value, ValueLike};
-use mlir_bridge::source::Address;
 use mlir_bridge::{Builder, Editor, find_all, is_used};
-use mlir_syntax::{Entity, Options};
-use std::collections::HashSet;
+use mlir_syntax::Options;
 
 /// Trials for each module, unless `$MLIR_TRIALS` gives another number.
 const TRIALS: u64 = 40;
@@ -25,15 +23,11 @@ fn random_edits_touch_only_what_they_change() {
             let context = context();
             let mut document = parse(&context, text);
             let mut before = Before::new(&document);
-            let map = document.source_map();
-            let mut implicit = find_all::<OperationRef>(document.module().as_operation());
-            implicit.retain(|&op| map.range(Entity::Operation(op)).is_none());
-            let implicit: HashSet<_> = implicit.into_iter().map(Address::from).collect();
             // Each edit frees what it erased, so the next one reuses addresses.
             let is_valid = (0..random.usize(1..=4)).all(|_| {
                 document
                     .edit(|editor| {
-                        edit_once(editor, &implicit, &mut random);
+                        edit_once(editor, &before, &mut random);
                         Ok(())
                     })
                     .unwrap();
@@ -57,9 +51,9 @@ fn random_edits_touch_only_what_they_change() {
 }
 
 /// Sets an attribute on, inserts before, erases, moves or replaces an op that has text.
-fn edit_once<'c: 'a, 'a>(editor: &Editor<'c, 'a>, implicit: &HashSet<Address>, random: &mut Rng) {
+fn edit_once<'c: 'a, 'a>(editor: &Editor<'c, 'a>, before: &Before, random: &mut Rng) {
     let mut ops = find_all::<OperationRef>(editor.module());
-    ops.retain(|&op| op.block().is_some() && !implicit.contains(&op.into()));
+    ops.retain(|&op| op.block().is_some() && !before.is_implicit(op));
     let Some(&op) = random.choice(&ops) else { return };
     let results: Vec<Value> = op.results().map(Into::into).collect();
     let has_next = op.next_in_block().is_some();
@@ -88,7 +82,9 @@ fn edit_once<'c: 'a, 'a>(editor: &Editor<'c, 'a>, implicit: &HashSet<Address>, r
             editor.erase(op);
         }
         5 => {
-            let like = |old: Value| op.operands().find(|operand| operand.r#type() == old.r#type());
+            // Some of upstream's verifiers crash on a block argument where they expect a result.
+            let results_used = || op.operands().filter(ValueLike::is_operation_result);
+            let like = |old: Value| results_used().find(|operand| operand.r#type() == old.r#type());
             results.iter().for_each(|&old| {
                 like(old).into_iter().for_each(|new| editor.replace_uses(old, new))
             });
