@@ -215,7 +215,7 @@ impl Writer<'_, '_> {
                 self.edit.text(op).is_some()
                     || parent.is_generic
                     || !is_last
-                    || !is_as_before && self.upstream(false).around(op).layout.op(op).is_some()
+                    || !is_as_before && !self.upstream(false).leaves_implicit(op)
             }
         }
     }

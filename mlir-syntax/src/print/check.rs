@@ -1,17 +1,18 @@
 //! Parses a draft, and compares it with the edited IR.
 
+use super::alike::read_alike;
 use super::edit::Edit;
 use super::hidden::Bodies;
 use super::resources::without_keys;
 use super::writer::Draft;
+use crate::Document;
 use crate::bind::{BlockId, Live, OpId, ROOT, Snapshot, ValueId, read, verify};
-use crate::{Document, Kind, Tree};
 use melior::ir::attribute::TypeAttribute;
-use melior::ir::operation::{OperationLike, OperationPrintingFlags};
-use melior::ir::{Attribute, Module, OperationRef};
+use melior::ir::operation::OperationLike;
+use melior::ir::{Attribute, AttributeLike, Module};
 use mlir_bridge::source::{Address, Printer, Report, reports, resource_data};
-use rustc_hash::FxHashMap;
-use std::iter::{successors, zip};
+use rustc_hash::FxHashSet;
+use std::iter::zip;
 use std::ops::Range;
 
 /// The ops to blame, at least one, and what went wrong.
@@ -36,15 +37,16 @@ pub fn check(edit: &Edit, draft: &Draft) -> Result<(), Fault> {
         module: &module,
         parsed: &parsed,
         live: &live,
-        printers: None,
-        defaults: FxHashMap::default(),
+        is_valid: verdict.is_ok(),
+        printers: [None, None],
+        defaults: FxHashSet::default(),
         values: vec![None; edit.ir.values.len()],
         blocks: vec![None; edit.ir.blocks.len()],
         ops: Vec::new(),
         different: Vec::new(),
     };
     comparison.compare(ROOT, ROOT);
-    comparison.compare_uses();
+    comparison.compare_contents();
     let ops = comparison.different;
     let Some(&first) = ops.first() else {
         let reason =
@@ -60,9 +62,11 @@ struct Comparison<'c, 'a> {
     module: &'a Module<'c>,
     parsed: &'a Snapshot<'c>,
     live: &'a Live<'c, 'a>,
-    printers: Option<[Printer<'a>; 2]>,
-    /// Whether this value of this attribute of this kind of op is as good as none.
-    defaults: FxHashMap<(String, String, Address), bool>,
+    is_valid: bool,
+    /// For each form, those of the edited and the parsed module.
+    printers: [Option<[Printer<'a>; 2]>; 2],
+    /// Kinds of op, their attributes, and values of those that are as good as none.
+    defaults: FxHashSet<(String, String, Option<Address>)>,
     /// The parsed counterparts of what is in the edited IR.
     values: Vec<Option<ValueId>>,
     blocks: Vec<Option<BlockId>>,
@@ -71,12 +75,13 @@ struct Comparison<'c, 'a> {
 }
 
 impl<'c, 'a> Comparison<'c, 'a> {
+    /// Pairs up the ops, blocks and values within two ops.
     fn compare(&mut self, op: OpId, other: OpId) {
         let (edited, parsed) = (&self.edit.ir, self.parsed);
         let (ours, theirs) = (&edited.ops[op], &parsed.ops[other]);
         let mut same = ours.name == theirs.name && ours.regions.len() == theirs.regions.len();
         same &= self.pair_values(ours.results.clone(), theirs.results.clone());
-        same = same && (ours.has_attributes_of(theirs) || self.have_equal_attributes(op, other));
+
         for (region, twin) in zip(ours.regions.clone(), theirs.regions.clone()) {
             same &= edited.blocks_of(region).len() == parsed.blocks_of(twin).len();
             for (block, twin) in zip(edited.blocks_of(region), parsed.blocks_of(twin)) {
@@ -99,17 +104,19 @@ impl<'c, 'a> Comparison<'c, 'a> {
     }
 
     /// A value or block without a counterpart is in an op that has been blamed already.
-    fn compare_uses(&mut self) {
+    fn compare_contents(&mut self) {
         let agree = |pairs: &[Option<usize>], ours: &[usize], theirs: &[usize]| {
             ours.len() == theirs.len()
                 && zip(ours, theirs)
                     .all(|(&ours, &theirs)| pairs[ours].is_none_or(|twin| twin == theirs))
         };
         let (edited, parsed) = (&self.edit.ir, self.parsed);
-        for &(op, other) in &self.ops {
-            if !agree(&self.values, edited.operands(op), parsed.operands(other))
-                || !agree(&self.blocks, edited.successors(op), parsed.successors(other))
-            {
+        for (op, other) in std::mem::take(&mut self.ops) {
+            let is_equal = agree(&self.values, edited.operands(op), parsed.operands(other))
+                && agree(&self.blocks, edited.successors(op), parsed.successors(other))
+                && (edited.ops[op].has_attributes_of(&parsed.ops[other])
+                    || self.have_equal_attributes(op, other));
+            if !is_equal && !self.differ_only_in_subscripts(op, other) {
                 self.different.push(op);
             }
         }
@@ -133,18 +140,45 @@ impl<'c, 'a> Comparison<'c, 'a> {
         let ours = &self.edit.ir.ops[op];
         ours.attribute_changes(&self.parsed.ops[other]).into_iter().all(|change| match change {
             (_, Some(ours), Some(theirs)) => self.are_equal(ours, theirs),
-            (name, only, None) | (name, None, only) => only.is_some_and(|only| {
+            // Builders spell out default values that parsers leave absent, and the other way round.
+            // Only an op's custom printer tells what its defaults are: it shows the two alike.
+            (name, only, None) | (name, None, only) => {
                 let ops = [self.edit.live.ops[op], self.live.ops[other]];
-                let key = (ours.kind(), name.clone(), only.into());
-                *self.defaults.entry(key).or_insert_with(|| is_default(ops, &name))
-            }),
+                let is_inherent = ops.iter().all(|op| op.discardable_attribute(&name).is_err());
+                let key = (ours.kind(), name, only.map(Address::from));
+                let is_default =
+                    is_inherent && (self.defaults.contains(&key) || self.read_alike(op, other));
+                self.defaults.extend(is_default.then_some(key));
+                is_default
+            }
         })
+    }
+
+    /// Subscripts are written with their operands in place, and parse to a map with each operand
+    /// once, in the order of first use.
+    fn differ_only_in_subscripts(&mut self, op: OpId, other: OpId) -> bool {
+        let ours = &self.edit.ir.ops[op];
+        let is_map = |value: Option<Attribute>| value.is_some_and(|value| value.is_affine_map());
+        let changes = ours.attribute_changes(&self.parsed.ops[other]);
+        ours.entries().into_iter().any(|(_, value)| value.is_affine_map())
+            && changes.into_iter().all(|(_, ours, theirs)| is_map(ours) && is_map(theirs))
+            && self.read_alike(op, other)
+    }
+
+    /// Modules of the same structure get the same names, so equal names mean counterparts.
+    fn read_alike(&mut self, op: OpId, other: OpId) -> bool {
+        let (context, ours, theirs) =
+            (self.edit.document.context, self.edit.live.ops[op], self.live.ops[other]);
+        self.is_valid && {
+            let [edited, parsed] = self.printers(false);
+            read_alike(context, [edited.operation(ours).0, parsed.operation(theirs).0])
+        }
     }
 
     /// Each parse makes its own `distinct` attributes and resources, so those never have one address.
     fn are_equal(&mut self, ours: Attribute<'c>, theirs: Attribute<'c>) -> bool {
         let context = self.edit.document.context;
-        let [edited, parsed] = self.printers();
+        let [edited, parsed] = self.printers(true);
         let text = edited.attribute(ours);
         if without_keys(text) == without_keys(parsed.attribute(theirs)) {
             return resource_data(ours) == resource_data(theirs);
@@ -157,26 +191,9 @@ impl<'c, 'a> Comparison<'c, 'a> {
     }
 
     /// Both number `distinct` attributes in the order that they meet them.
-    fn printers(&mut self) -> &mut [Printer<'a>; 2] {
+    fn printers(&mut self, generic: bool) -> &mut [Printer<'a>; 2] {
         let modules = [self.edit.document.module(), self.module];
-        self.printers.get_or_insert_with(|| modules.map(|module| Printer::new(module, true)))
+        self.printers[usize::from(generic)]
+            .get_or_insert_with(|| modules.map(|module| Printer::new(module, generic)))
     }
-}
-
-/// Builders spell out default values that parsers leave absent, and the other way round. Only an
-/// op's custom printer tells what its defaults are: it shows the two alike.
-fn is_default(ops: [OperationRef; 2], name: &str) -> bool {
-    let tokens = |op: OperationRef| {
-        let flags = OperationPrintingFlags::new().use_local_scope();
-        let tree = Tree::parse(op.to_string_with_flags(flags).ok()?);
-        let is_region = |token| tree.is(token, "{") && tree.leading(token + 1).contains(&b'\n');
-        let next = |&token: &usize| {
-            Some(if is_region(token) { tree.next_sibling(token) } else { token + 1 })
-        };
-        let own = successors(Some(0), next).take_while(|&token| token < tree.end());
-        let kept = own.filter(|&token| tree.kind(token) != Kind::Value);
-        Some(kept.map(|token| tree.text(token).to_vec()).collect::<Vec<_>>())
-    };
-    ops.iter().all(|op| op.discardable_attribute(name).is_err())
-        && tokens(ops[0]).is_some_and(|ours| Some(ours) == tokens(ops[1]))
 }

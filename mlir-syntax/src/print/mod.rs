@@ -4,6 +4,7 @@
 //! again and compared with the module, and ops that come back different get a stronger remedy.
 
 mod aliases;
+mod alike;
 mod body;
 mod check;
 mod comments;

@@ -35,8 +35,15 @@ impl<'c, 'a> Upstream<'c, 'a> {
             .clone()
     }
 
+    /// Whether its parent's text shows the op's region, and yet not the op.
+    pub fn leaves_implicit(&mut self, op: OpId) -> bool {
+        let (printout, region) = (self.around(op), self.edit.ir.region_of(op));
+        printout.layout.op(op).is_none()
+            && region.is_some_and(|region| printout.layout.brace(region).is_some())
+    }
+
     /// A printout of the op within its parents, which may leave it implicit.
-    pub fn around(&mut self, op: OpId) -> Rc<Printout> {
+    fn around(&mut self, op: OpId) -> Rc<Printout> {
         if let Some(latest) = self.latest.as_ref().filter(|latest| latest.ops.contains(&op)) {
             return latest.clone();
         }

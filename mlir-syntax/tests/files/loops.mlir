@@ -53,6 +53,17 @@ func.func @choose(%flag: i1, %row: !row) {
 
 func.func private @log()
 
+// Merging %a and %b leaves subscripts that parse to other maps than the ops have.
+func.func @diagonal(%m: memref<8x8xf32>) {
+  affine.for %i = 0 to 2 {
+    %a = affine.apply #next(%i)
+    %b = affine.apply #next(%i)
+    %v = affine.load %m[%a, %b] : memref<8x8xf32>
+    affine.store %v, %m[%a + %b, %i] : memref<8x8xf32>
+  }
+  return
+}
+
 #same = affine_map<(i, j) -> (i, j)>
 #each = {indexing_maps = [#same, #same], iterator_types = ["parallel", "parallel"]}
 
