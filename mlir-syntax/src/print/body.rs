@@ -4,10 +4,11 @@
 //! gone is cut out, and the others get lines of their own, where possible in the place of what
 //! they replace.
 
-use super::edit::{Edit, longest_increasing};
+use super::edit::Edit;
 use super::lines::{Shift, has_line_break};
+use super::places::{Place, places};
 use super::writer::Writer;
-use crate::bind::{BlockId, Item, OpId, RegionId};
+use crate::bind::{BlockId, Item, OpId, ROOT, RegionId};
 use std::collections::VecDeque;
 use std::ops::Range;
 
@@ -49,14 +50,10 @@ pub struct OldItem {
     pub tokens: Range<usize>,
 }
 
-/// Where a new item goes.
-#[derive(Clone, Copy)]
-enum Place {
-    /// Where its text is, which starts at this token.
-    Stays(usize),
-    /// At this offset, within an item that is gone.
-    Within(usize),
-    Anywhere,
+impl Parent {
+    /// What is around the top-level ops.
+    pub const FILE: Self =
+        Self { op: ROOT, is_generic: false, shows_label: false, keeps_text: true };
 }
 
 impl Body {
@@ -138,7 +135,7 @@ impl Writer<'_, '_> {
         let Edit { source, lines, .. } = self.edit;
         let mut has_inserted = false;
         (0..body.items.len()).rev().for_each(|index| self.note_indent(&mut body, index));
-        for (place, item) in self.places(&body, &items).into_iter().zip(items) {
+        for (place, item) in places(self.edit, body.range.clone(), &items).into_iter().zip(items) {
             let to = match place {
                 Place::Stays(token) => source.tree.span(token).start,
                 Place::Within(offset) => offset,
@@ -218,48 +215,6 @@ impl Writer<'_, '_> {
                     || !is_as_before && !self.upstream(false).leaves_implicit(op)
             }
         }
-    }
-
-    fn places(&self, body: &Body, items: &[Item]) -> Vec<Place> {
-        let Edit { source, ir, .. } = self.edit;
-        let old_start = |item| Some(source.layout.tokens(self.edit.origin(item)?)?.start);
-        let staying = |&item: &Item| {
-            old_start(item).filter(|_| self.edit.stays(item)).map_or(Place::Anywhere, Place::Stays)
-        };
-        let mut places: Vec<_> = items.iter().map(staying).collect();
-
-        // The old place of what an item was or replaces will do, if that is between the same neighbours.
-        let (mut candidates, mut run, mut after) = (Vec::new(), Vec::new(), 0);
-        let mut end_run = |run: &mut Vec<(usize, usize)>, between: Range<usize>| {
-            candidates.extend(
-                run.drain(..)
-                    .filter(|(offset, _)| between.contains(offset) && body.range.contains(offset)),
-            );
-        };
-        for (index, &item) in items.iter().enumerate() {
-            if let Place::Stays(token) = places[index] {
-                end_run(&mut run, after..source.tree.span(token).start);
-                let tokens = self.edit.origin(item).and_then(|old| source.layout.tokens(old));
-                after = tokens.map_or(after, |tokens| source.tree.span_of(tokens).end);
-            } else {
-                run.extend(old_start(item).map(|token| (source.tree.span(token).start + 1, index)));
-            }
-        }
-        end_run(&mut run, after..usize::MAX);
-        longest_increasing(candidates)
-            .into_iter()
-            .for_each(|(offset, index)| places[index] = Place::Within(offset));
-
-        // What a pattern made on the way to a replacement goes with it.
-        for index in (1..items.len()).rev() {
-            if let ([Place::Anywhere, Place::Within(_)], &[Item::Op(op), Item::Op(next)]) =
-                (&places[index - 1..=index], &items[index - 1..=index])
-                && ir.ops[op].location == ir.ops[next].location
-            {
-                places[index - 1] = places[index];
-            }
-        }
-        places
     }
 
     /// Above the next op and its comments, or else below the last item.

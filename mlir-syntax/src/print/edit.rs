@@ -68,6 +68,13 @@ impl<'c, 'a> Edit<'c, 'a> {
         Some((old, self.source.layout.op(old)?))
     }
 
+    /// Whether the op has the attributes and operands that it had.
+    pub fn is_unchanged(&self, old: OpId, op: OpId) -> bool {
+        let origins = self.ir.operands(op).iter().map(|&value| self.matching.values.origin(value));
+        self.source.ir.ops[old].has_attributes_of(&self.ir.ops[op])
+            && origins.eq(self.source.ir.operands(old).iter().copied().map(Some))
+    }
+
     pub fn is_registered(&self, op: OpId) -> bool {
         self.live.ops[op].type_id().is_some()
     }

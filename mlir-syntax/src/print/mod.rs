@@ -11,14 +11,18 @@ mod comments;
 mod edit;
 mod hidden;
 mod hoist;
+mod label;
 mod lines;
+mod location;
 mod merge;
 mod names;
 mod node;
 mod operation;
 mod output;
 mod patch;
+mod places;
 mod remedies;
+mod reprint;
 mod resources;
 mod scopes;
 mod upstream;
@@ -73,16 +77,6 @@ pub(crate) fn print(document: &Document, options: Options) -> Result<Printed, Er
         let Err(fault) = check::check(&edit, &draft) else {
             return Ok(Printed { text: draft.text, fallbacks: remedies.count() });
         };
-        if let Ok(p) = std::env::var("DBG") {
-            eprintln!(
-                "FAULT {} {}",
-                edit.ir.ops[fault.ops[0]].kind(),
-                edit.error(fault.ops[0], fault.reason.clone())
-            );
-            if remedies.count() == 0 {
-                std::fs::write(p, &draft.text).ok();
-            }
-        } // DBG
         if !remedies.strengthen(&edit.ir, &draft, &fault) {
             let message = format!("no text parses back to the edited IR: {}", fault.reason);
             return Err(edit.error(fault.ops[0], message));

@@ -71,7 +71,8 @@ impl<'c, 'a> Writer<'c, 'a> {
             upstream: [None, None],
         };
         for op in 0..edit.ir.ops.len() {
-            let was_implicit = edit.matching.is_same[op] && edit.text(op).is_none();
+            let was_implicit = edit.text(op).is_none()
+                && edit.matching.same(op).is_some_and(|old| edit.is_unchanged(old, op));
             if !was_implicit
                 || edit.ir.parent(op).is_some_and(|parent| writer.wants_generic(parent))
             {
@@ -136,7 +137,7 @@ impl<'c, 'a> Writer<'c, 'a> {
 
     fn write_file(&mut self) {
         let Edit { source, ir, lines, .. } = self.edit;
-        let parent = Parent { op: ROOT, is_generic: false, shows_label: false, keeps_text: true };
+
         let mark = if lines.text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { b"" };
         self.output.push(mark);
         let mut body = Body::top_level(self.edit, mark.len()..lines.text.len());
@@ -145,11 +146,11 @@ impl<'c, 'a> Writer<'c, 'a> {
             ir.ops[op].name == ir.ops[ROOT].name && ir.ops[op].end == ir.ops.len()
         });
         if source.has_explicit_module() {
-            self.write_body(body, vec![Item::Op(ROOT)], &parent);
+            self.write_body(body, vec![Item::Op(ROOT)], &Parent::FILE);
         } else if ir.ops[ROOT].entries().is_empty() && !holds_one_module {
             let ops: Vec<_> = ops.collect();
             body.hoist(hoisted_definitions(self.edit, &ops));
-            self.write_body(body, ops.into_iter().map(Item::Op).collect(), &parent);
+            self.write_body(body, ops.into_iter().map(Item::Op).collect(), &Parent::FILE);
         } else {
             // The module must now be spelled out, around its ops and after their aliases.
             let (first, last) = (body.items.first(), body.items.last());
@@ -164,7 +165,7 @@ impl<'c, 'a> Writer<'c, 'a> {
             }
             self.output.start_line(b"");
             self.aliases_end = end;
-            self.write_module_around(body);
+            self.reprint(ROOT, &Parent::FILE, None, Some(body));
             self.output.end_line();
             self.output.push(&lines.text[end..]);
         }
