@@ -13,7 +13,7 @@ use wait4::Wait4;
 const RUNS: usize = 3;
 const MLIR_OPT: &str = concat!(env!("MLIR_SYS_220_PREFIX"), "/bin/mlir-opt");
 
-/// Canonicalizing changes about a third of its ops, and CSE a tenth.
+/// Both pipelines change every copy of it.
 const BODY: &str = "
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -73,6 +73,12 @@ fn explain(
     if shapes.iter().any(|shape| shape.name == token) {
         message += "; the op's dialect is unknown, so its types were inferred from its shape: \
                     write it in generic form";
+    } else if message == "unexpected character" {
+        let rest =
+            String::from_utf8_lossy(&tree.source()[offset..tree.source().len().min(offset + 4)]);
+        message.extend(
+            rest.chars().next().map(|found| format!(" {found:?} (U+{:04X})", u32::from(found))),
+        );
     } else if message.starts_with("Dialect `") && tree.kind(token) == Kind::Word {
         message = format!(
             "`{}` is of an unknown dialect, and not of the shape `op %operands {{attributes}} : types`, \
