@@ -26,8 +26,10 @@ pub fn edit(arguments: &Arguments, text: &[u8], name: &str) -> Result<Printed> {
     let registry = DialectRegistry::new();
     utility::register_all_dialects(&registry);
     mlir_snn::dialect::handle().insert_dialect(&registry);
+    mlir_toy::dialect::handle().insert_dialect(&registry);
     utility::register_all_passes();
     mlir_snn::register_passes();
+    mlir_toy::register_passes();
     let job = Job { arguments, name, registry };
 
     let parts = mlir_syntax::split(text);

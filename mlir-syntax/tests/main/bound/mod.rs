@@ -17,6 +17,7 @@ fn context() -> Context {
         let registry = DialectRegistry::new();
         melior::utility::register_all_dialects(&registry);
         mlir_snn::dialect::handle().insert_dialect(&registry);
+        mlir_toy::dialect::handle().insert_dialect(&registry);
         registry
     });
     let context = REGISTRY.with(|registry| Context::new_with_registry(registry, false));
