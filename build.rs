@@ -2,7 +2,7 @@
 
 use mlir_ods::model::Dialect;
 use mlir_ods::{Source, cpp, rust};
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::error::Error;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -76,10 +76,9 @@ fn load_dialects(folder: &Path) -> Result<Vec<Dialect>> {
     }
     let mut dialects = BTreeMap::new();
     while let Some(name) = pending.pop() {
-        if !dialects.contains_key(&name) {
-            let dialect = Source::new(folder.join(format!("{name}.td"))).dialect(&name).load()?;
-            pending.extend(dialect.dependencies.iter().cloned());
-            dialects.insert(name, dialect);
+        if let Entry::Vacant(entry) = dialects.entry(name.clone()) {
+            let dialect = Source::new(folder.join(format!("{name}.td"))).dialect(name).load()?;
+            pending.extend(entry.insert(dialect).dependencies.iter().cloned());
         }
     }
     Ok(dialects.into_values().collect())

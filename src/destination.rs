@@ -1,5 +1,7 @@
 //! Files that appear whole or not at all.
 
+use atomic_write_file::AtomicWriteFile;
+use atomic_write_file::unix::OpenOptionsExt as _;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::OpenOptionsExt;
@@ -80,20 +82,17 @@ impl Destination {
                 .and_then(|mut device| buffered(&mut device))
                 .map_err(in_file(path));
         }
+        // The draft has no name until it is whole, so not even Ctrl-C leaves it behind.
         let replace = || {
-            let mut options = File::options();
-            options.write(true).create_new(true).mode(if self.is_executable {
+            let mut options = AtomicWriteFile::options();
+            options.preserve_mode(!self.is_executable).mode(if self.is_executable {
                 0o777
             } else {
                 0o666
             });
-            let mut draft =
-                tempfile::Builder::new().make_in(self.folder(), |path| options.open(path))?;
-            if let (Ok(old), false) = (fs::metadata(path), self.is_executable) {
-                draft.as_file().set_permissions(old.permissions())?;
-            }
-            buffered(draft.as_file_mut())?;
-            draft.persist(self.target()).map(drop).map_err(|failure| failure.error)
+            let mut draft = options.open(self.target())?;
+            buffered(&mut draft)?;
+            draft.commit()
         };
         replace().map_err(in_file(path))
     }

@@ -1,11 +1,10 @@
 //! Errors, and their way between MLIR's diagnostics and Rust.
 
 use crate::ods::attribute;
+use crate::source::reports;
 use melior::Context;
-use melior::diagnostic::DiagnosticSeverity;
 use melior::ir::operation::OperationLike;
 use melior::ir::{Location, OperationRef};
-use std::cell::RefCell;
 use std::ffi::CString;
 use std::fmt::{self, Display};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -152,19 +151,13 @@ impl Position {
 
 /// Runs `work`. If it gives nothing or MLIR reports an error, the error holds the reports.
 pub(crate) fn capture<T>(context: &Context, work: impl FnOnce() -> Option<T>) -> Result<T, Error> {
-    let lines = RefCell::new(Vec::new());
-    let handler = context.attach_diagnostic_handler(|diagnostic| {
-        if matches!(diagnostic.severity(), DiagnosticSeverity::Error) {
-            lines.borrow_mut().push(OpError::at(diagnostic.location(), &diagnostic).to_string());
-        }
-        true
-    });
-    let result = catch_unwind(AssertUnwindSafe(work));
-    // The handler borrows `lines`, so it must go even if `work` panicked.
-    context.detach_diagnostic_handler(handler);
-    let result = result.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-    let lines = lines.into_inner();
-    result.filter(|_| lines.is_empty()).ok_or_else(|| Error::Diagnostics(lines.join("\n")))
+    reports(context, work).map_err(|found| {
+        let lines: Vec<_> = found
+            .into_iter()
+            .map(|report| OpError::at(report.location, report.message).to_string())
+            .collect();
+        Error::Diagnostics(lines.join("\n"))
+    })
 }
 
 /// Runs the body of a callback from C++, which a panic must not reach, and reports its failure.

@@ -209,8 +209,8 @@ impl<'c: 'a, 'a> Editor<'c, 'a> {
         if !self.can_change(op) {
             return;
         }
-        // SAFETY: the driver lends its rewriter for the whole edit.
         let tell = |step: unsafe extern "C" fn(_, _)| {
+            // SAFETY: the driver lends its rewriter for the whole edit.
             self.rewriter.map(|rewriter| unsafe { step(rewriter, op.to_raw()) })
         };
         tell(mlir_sys::mlirRewriterBaseStartOpModification);
@@ -264,8 +264,10 @@ impl<'c: 'a, 'a> Editor<'c, 'a> {
 
 fn defines_used_value(root: OperationRef) -> bool {
     walk(root).any(|op| {
-        let mut arguments = op.regions().flat_map(blocks).flat_map(crate::ir::arguments);
-        op.results().any(|result| is_used(result.into())) || arguments.any(is_used)
+        let is_needed =
+            |block: BlockRef| block.predecessor_count() > 0 || crate::arguments(block).any(is_used);
+        op.results().any(|result| is_used(result.into()))
+            || op.regions().flat_map(blocks).any(is_needed)
     })
 }
 

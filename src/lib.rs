@@ -50,7 +50,7 @@ pub use ir::{
     parse, users, verify, walk,
 };
 pub use jit::{Jit, PackedFunction};
-pub use pass::{Pass, PassOptions, opt_main, run_passes};
+pub use pass::{Pass, PassBody, PassOptions, opt_main, run_passes};
 pub use pattern::{Folded, Pattern, rewrite};
 pub use symbols::{SymbolRef, SymbolTable, SymbolUse, Symbols};
 pub use target::Target;

@@ -13,7 +13,7 @@ use std::ffi::{CString, c_void};
 use std::fmt::Display;
 use std::process::ExitCode;
 use std::str::FromStr;
-use std::sync::Once;
+use std::sync::{Mutex, Once, PoisonError};
 
 /// A pass on modules.
 pub struct Pass {
@@ -26,8 +26,11 @@ pub struct Pass {
     /// The dialects whose ops it creates.
     pub dialects: &'static [fn() -> DialectHandle],
     /// Its body.
-    pub run: for<'c, 'a> fn(&Editor<'c, 'a>, &PassOptions<'c>) -> Result<(), OpError<'c>>,
+    pub run: PassBody,
 }
+
+/// What a pass does.
+pub type PassBody = for<'c, 'a> fn(&Editor<'c, 'a>, &PassOptions<'c>) -> Result<(), OpError<'c>>;
 
 /// The `name=value` pairs that a pass was given.
 pub struct PassOptions<'c> {
@@ -66,6 +69,16 @@ impl<'c> PassOptions<'c> {
 impl Pass {
     /// Makes the pass known to pipelines and to [`opt_main`]. Call it before other threads parse any.
     pub fn register(&'static self) {
+        // MLIR's table has no lock, so each pass writes to it once, however often this is called.
+        static REGISTERED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+        let (mut registered, address) = (
+            REGISTERED.lock().unwrap_or_else(PoisonError::into_inner),
+            std::ptr::from_ref(self) as usize,
+        );
+        if registered.contains(&address) {
+            return;
+        }
+        registered.push(address);
         let pass = shim::MlirBridgePass {
             argument: StringRef::new(self.argument).to_raw(),
             description: StringRef::new(self.description).to_raw(),

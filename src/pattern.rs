@@ -105,8 +105,8 @@ pub(crate) fn rewrite_within(op: OperationRef, mut patterns: &[Pattern]) -> Resu
             .iter()
             .for_each(|pattern| pattern.add_to(PatternSet(set)));
     }
-    // SAFETY: the op is valid, and the callback is given its own data.
     let apply = || {
+        // SAFETY: the op is valid, and the callback is given its own data.
         Some(unsafe {
             shim::mlirBridgeApplyPatterns(op.to_raw(), Some(fill), (&raw mut patterns).cast())
         })

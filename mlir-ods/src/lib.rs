@@ -18,6 +18,7 @@ mod compile;
 pub mod cpp;
 mod error;
 mod fallbacks;
+mod installation;
 mod llvm;
 pub mod model;
 mod records;

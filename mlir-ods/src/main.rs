@@ -1,6 +1,6 @@
 //! The `mlir-ods` command.
 
-use clap::{Parser, ValueEnum};
+use clap::{CommandFactory, Parser, ValueEnum};
 use mlir_ods::model::Dialect;
 use mlir_ods::{Coverage, Error, Source, cpp, rust};
 use std::io::Write;
@@ -12,7 +12,8 @@ use std::process::ExitCode;
 #[command(version, after_help = "Example:\n  mlir-ods td/Tutorial.td --emit model")]
 struct Arguments {
     /// The file that defines or includes the whole dialect
-    file: PathBuf,
+    #[arg(required_unless_present = "completions")]
+    file: Option<PathBuf>,
     /// What to print
     #[arg(long, value_enum, default_value = "rust")]
     emit: Emit,
@@ -25,6 +26,9 @@ struct Arguments {
     /// A file of Rust-specific facts
     #[arg(long, value_name = "FILE")]
     overlay: Vec<PathBuf>,
+    /// Print a completion script for a shell
+    #[arg(long, value_name = "SHELL", exclusive = true)]
+    completions: Option<clap_complete::Shell>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -50,7 +54,15 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<(), Error> {
-    let source = arguments.include.into_iter().fold(Source::new(arguments.file), Source::include);
+    if let Some(shell) = arguments.completions {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut Arguments::command(), "mlir-ods", &mut script);
+        return print(&script);
+    }
+    let source = arguments
+        .include
+        .into_iter()
+        .fold(Source::new(arguments.file.unwrap_or_default()), Source::include);
     let source = arguments.overlay.into_iter().fold(source, Source::overlay);
     let dialect = arguments.dialect.into_iter().fold(source, Source::dialect).load()?;
     let text = match arguments.emit {
@@ -59,7 +71,11 @@ fn run(arguments: Arguments) -> Result<(), Error> {
         Emit::Model => format!("{dialect:#?}\n"),
         Emit::Coverage => coverage(&dialect),
     };
-    match std::io::stdout().write_all(text.as_bytes()) {
+    print(text.as_bytes())
+}
+
+fn print(text: &[u8]) -> Result<(), Error> {
+    match std::io::stdout().write_all(text) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }

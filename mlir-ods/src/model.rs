@@ -23,6 +23,8 @@ pub struct Dialect {
     pub interfaces: Vec<Interface>,
     /// The names of its `Pattern` records. Anonymous ones are `None`.
     pub rules: Vec<Option<String>>,
+    /// The passes that its files declare.
+    pub passes: Vec<Pass>,
     /// The Rust functions that its rules call.
     pub rule_hooks: Vec<RuleHook>,
     /// It makes ops for the constants that folds give.
@@ -293,6 +295,17 @@ pub struct Method {
     pub name: String,
     /// Its description.
     pub docs: String,
+}
+
+/// A `Pass` record.
+#[derive(Clone, Debug)]
+pub struct Pass {
+    /// Its name in a pipeline.
+    pub argument: String,
+    /// One line about it.
+    pub summary: String,
+    /// The names of its options.
+    pub options: Vec<String>,
 }
 
 /// A `RustPredicate` or `RustFunction` record.

@@ -243,8 +243,14 @@ fn integer(attribute: Attribute, bits: bool) -> Option<i128> {
         .then(|| IntegerType::try_from(integer.r#type()).ok())
         .flatten();
     let width = r#type.map_or(64, |found| found.width());
-    let is_unsigned = bits || r#type.is_some_and(|found| found.is_unsigned());
-    (width <= 64).then(|| {
-        if is_unsigned { integer.unsigned_value().into() } else { integer.signed_value().into() }
-    })
+    if width > 64 {
+        return None;
+    }
+    // Each of MLIR's getters is for one signedness.
+    let value: i128 = match r#type {
+        Some(found) if found.is_unsigned() => integer.unsigned_value().into(),
+        Some(found) if found.is_signed() => integer.signed_value().into(),
+        _ => integer.value().into(),
+    };
+    Some(if bits { value & ((1 << width) - 1) } else { value })
 }

@@ -16,7 +16,10 @@ pub(crate) use {codec::codec, parts::store};
 pub use {
     crate::definition,
     crate::view::Rebind,
-    crate::{Build, Complaint, Editor, Elements, Error, Folded, Pattern, SymbolRef, Symbols, View},
+    crate::{
+        Build, Complaint, Editor, Elements, Error, Folded, Pass, PassBody, Pattern, SymbolRef,
+        Symbols, View,
+    },
     bitflags::bitflags,
     definition::{Defined, Definition, EnumAttribute, ValueOf, cast, encode, make, parameter},
     melior::Context,

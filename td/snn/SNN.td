@@ -4,6 +4,7 @@
 #define SNN_TD
 
 include "snn/SNNNeuronOps.td"
+include "snn/SNNPasses.td"
 include "snn/SNNPatterns.td"
 include "snn/SNNSignalOps.td"
 include "snn/SNNSynapseOps.td"

@@ -4,6 +4,7 @@
 #define TOY_TD
 
 include "toy/ToyExpressionOps.td"
+include "toy/ToyPasses.td"
 include "toy/ToyPatterns.td"
 include "toy/ToyStatementOps.td"
 include "toy/ToyStructureOps.td"

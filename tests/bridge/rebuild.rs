@@ -102,15 +102,18 @@ impl Tally {
     fn check_definitions<'c>(&mut self, context: &'c Context, op: OperationRef<'c, '_>) {
         for (_, rebuilders) in generated::DIALECTS {
             for r#type in op.results().map(|result| result.r#type()) {
-                (rebuilders.r#type)(context, r#type)
-                    .inspect(|_| self.definitions += 1)
-                    .map(|copy| assert_eq!(copy.map_err(|error| error.to_string()), Ok(r#type)));
+                self.expect((rebuilders.r#type)(context, r#type), r#type);
             }
             for (_, attribute) in op.attributes() {
-                (rebuilders.attribute)(context, attribute)
-                    .inspect(|_| self.definitions += 1)
-                    .map(|copy| assert_eq!(copy.map_err(|error| error.to_string()), Ok(attribute)));
+                self.expect((rebuilders.attribute)(context, attribute), attribute);
             }
+        }
+    }
+
+    fn expect<T: PartialEq + std::fmt::Debug>(&mut self, copy: Copied<T>, original: T) {
+        if let Some(copy) = copy {
+            self.definitions += 1;
+            assert_eq!(copy.map_err(|error| error.to_string()), Ok(original));
         }
     }
 }

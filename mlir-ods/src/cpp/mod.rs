@@ -114,6 +114,7 @@ namespace {{
 {hooks}
 {accessors}
 extern "C" void {add_rule}(::mlir::RewritePatternSet *set, size_t index) {{
+  set->getContext()->getOrLoadDialect<{class}>();
   switch (index) {{
 {rules}  default: ::{namespace}::rules::populateWithGenerated(*set);
   }}

@@ -8,7 +8,7 @@ mod ops;
 mod overlay;
 
 use crate::Error;
-use crate::model::{CppName, Dialect, Interface, Method, Path, RuleHook};
+use crate::model::{CppName, Dialect, Interface, Method, Pass, Path, RuleHook};
 use overlay::Overlay;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -97,6 +97,7 @@ impl<'a> Reader<'a> {
             enums,
             interfaces: of_ops.map(|found| interface(*found)).collect::<Result<_, _>>()?,
             rules: self.all("Pattern").map(rule).collect(),
+            passes: self.all("PassBase").map(pass).collect::<Result<_, _>>()?,
             rule_hooks: self.all("RustRuleHook").map(rule_hook).collect::<Result<_, _>>()?,
             has_materializer: flag(self.dialect, "hasConstantMaterializer"),
             has_canonicalizer: flag(self.dialect, "hasCanonicalizer"),
@@ -157,6 +158,15 @@ fn interface(record: Record) -> Result<Interface, Error> {
         name: text(record, "cppInterfaceName"),
         docs: text(record, "description"),
         methods: record.list_of_defs_value("methods")?.into_iter().map(method).collect(),
+    })
+}
+
+fn pass(record: Record) -> Result<Pass, Error> {
+    let options = record.list_of_defs_value("options")?.into_iter();
+    Ok(Pass {
+        argument: text(record, "argument"),
+        summary: text(record, "summary"),
+        options: options.map(|option| text(option, "argument")).collect(),
     })
 }
 

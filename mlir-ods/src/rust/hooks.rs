@@ -57,7 +57,7 @@ fn rules(dialect: &Dialect) -> Option<TokenStream> {
             (code(&value_name(rule.as_ref()?)), format!("The rule `{}`.", rule.as_ref()?));
         Some(quote! {
             #[doc = #docs]
-            pub fn #function() -> ods::Pattern { ods::Pattern::declared(#symbol, #index) }
+            pub fn #function() -> ods::Pattern { rule(#index) }
         })
     });
     (!dialect.rules.is_empty()).then(|| {
@@ -67,8 +67,14 @@ fn rules(dialect: &Dialect) -> Option<TokenStream> {
                 use ::mlir_bridge::ods;
                 unsafe extern "C" { safe fn #symbol(set: ods::hooks::PatternSet, index: usize); }
 
+                fn rule(index: usize) -> ods::Pattern {
+                    // A rule loads the dialect, whose hooks this installs.
+                    super::handle();
+                    ods::Pattern::declared(#symbol, index)
+                }
+
                 /// All of them, those without a name too.
-                pub fn all() -> ods::Pattern { ods::Pattern::declared(#symbol, usize::MAX) }
+                pub fn all() -> ods::Pattern { rule(usize::MAX) }
                 #(#named)*
             }
         }

@@ -9,6 +9,7 @@ mod definition;
 mod enums;
 mod hooks;
 mod kinds;
+mod passes;
 mod rebuild;
 mod view;
 
@@ -19,7 +20,8 @@ use quote::{format_ident, quote};
 
 /// The contents of the module of a dialect that is compiled with [`crate::cpp::dialect`].
 pub fn dialect(dialect: &Dialect) -> Result<String, Error> {
-    module(dialect, hooks::registration(dialect))
+    let (registration, passes) = (hooks::registration(dialect), passes::module(dialect));
+    module(dialect, quote!(#registration #passes))
 }
 
 /// The contents of the module of a dialect that upstream compiles, with [`crate::cpp::accessors`].

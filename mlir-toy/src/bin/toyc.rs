@@ -8,6 +8,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+/// It serves LLVM too, which spends a tenth of its time in the allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Compiles the toy language to an executable, or runs it.
 #[derive(Parser)]
 #[command(
@@ -22,7 +26,7 @@ struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
     /// Source text, or IR in a .mlir file
-    #[arg(required = true)]
+    #[arg(required_unless_present = "completions")]
     file: Option<PathBuf>,
     /// Where to write [default: standard output for text, or else the file's stem in this folder]
     #[arg(short)]
@@ -32,6 +36,9 @@ struct Arguments {
     emit: Emit,
     #[command(flatten)]
     flags: Flags,
+    /// Print a completion script for a shell
+    #[arg(long, value_name = "SHELL", exclusive = true)]
+    completions: Option<clap_complete::Shell>,
 }
 
 #[derive(Subcommand)]
@@ -43,8 +50,6 @@ enum Command {
         #[command(flatten)]
         flags: Flags,
     },
-    /// Print a script that completes this command in a shell
-    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -75,19 +80,19 @@ fn main() -> ExitCode {
     // A program that is run here must end on a closed pipe, as its executable would.
     sigpipe::reset();
     let arguments = Arguments::parse();
-    let outcome = match &arguments.command {
-        Some(Command::Run { file, flags }) => run(file, flags.options()),
-        Some(Command::Completions { shell }) => {
-            clap_complete::generate(
-                *shell,
-                &mut Arguments::command(),
-                "toyc",
-                &mut std::io::stdout(),
-            );
+    let outcome = match (&arguments.command, &arguments.file, arguments.completions) {
+        (Some(Command::Run { file, flags }), ..) => run(file, flags.options()),
+        (_, Some(file), _) => compile(file, &arguments).map(|()| 0),
+        (.., shell) => {
+            shell.into_iter().for_each(|shell| {
+                clap_complete::generate(
+                    shell,
+                    &mut Arguments::command(),
+                    "toyc",
+                    &mut std::io::stdout(),
+                )
+            });
             Ok(0)
-        }
-        None => {
-            compile(arguments.file.as_deref().expect("clap requires it"), &arguments).map(|()| 0)
         }
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {

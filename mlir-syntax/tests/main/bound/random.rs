@@ -27,7 +27,8 @@ fn random_edits_touch_only_what_they_change() {
             let is_valid = (0..random.usize(1..=4)).all(|_| {
                 document
                     .edit(|editor| {
-                        edit_once(editor, &before, &mut random);
+                        (0..random.usize(1..=2))
+                            .for_each(|_| edit_once(editor, &before, &mut random));
                         Ok(())
                     })
                     .unwrap();
