@@ -252,7 +252,7 @@ impl<'c: 'a, 'a> Editor<'c, 'a> {
         erased.iter().for_each(|op| unsafe { shim::mlirBridgeDropReferences(op.to_raw()) });
         for op in erased {
             if defines_used_value(op) {
-                self.fail(op, "was erased while its results are in use");
+                self.fail(op, "was erased while something that it defines is in use");
             } else {
                 // SAFETY: no block owns it, nothing uses it, and the edit's references are gone.
                 drop(unsafe { Operation::from_raw(op.to_raw()) });

@@ -1,7 +1,7 @@
 //! Builds a network with melior and the typed builders, compiles it, and runs it.
 
-use melior::ir::{Location, Module};
 use mlir_bridge::dialect::{func, memref};
+use mlir_bridge::melior::ir::{Location, Module};
 use mlir_bridge::{Builder, Constant, Element, Shaped};
 use mlir_snn::Model;
 use mlir_snn::dialect::{self as snn, Reset};

@@ -80,6 +80,11 @@ impl<'c> Program<'c> {
         &self.module
     }
 
+    /// Its IR, to run passes of your own on.
+    pub fn into_module(self) -> Module<'c> {
+        self.module
+    }
+
     /// The files that it was read from.
     pub fn files(&self) -> &[PathBuf] {
         &self.files

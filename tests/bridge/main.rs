@@ -105,7 +105,7 @@ fn erasing_an_op_that_is_in_use_is_an_error() {
         assert_eq!(constant.result_count(), 1);
         Ok(())
     });
-    assert!(outcome.unwrap_err().to_string().contains("was erased while its results are in use"));
+    assert!(outcome.unwrap_err().to_string().contains("something that it defines is in use"));
 }
 
 #[test]

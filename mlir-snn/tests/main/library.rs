@@ -69,3 +69,17 @@ fn a_network_from_the_typed_builders_runs() {
     let program = Model::from_module(&module).unwrap().compile(&CompileOptions::default()).unwrap();
     assert_eq!(program.run_batch(4, &[&[0.75; 4]]).unwrap(), [[0.0, 1.0, 1.0, 0.0]]);
 }
+
+#[test]
+#[ignore = "it takes a minute, and needs the process to itself"]
+fn memory_stays_flat_over_a_thousand_compilations() {
+    let resident_pages_after = |count| {
+        (0..count)
+            .for_each(|index| drop(digits([Tuning::Stream, Tuning::Batch][index % 2]).start()));
+        let sizes = std::fs::read_to_string("/proc/self/statm").unwrap();
+        sizes.split(' ').nth(1).unwrap().parse::<usize>().unwrap()
+    };
+    let (warm, last) = (resident_pages_after(100), resident_pages_after(1000));
+    println!("{warm} pages after 100 compilations, and {last} after 1,000 more");
+    assert!(last < warm + 500);
+}

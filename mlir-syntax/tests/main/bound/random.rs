@@ -25,13 +25,15 @@ fn random_edits_touch_only_what_they_change() {
             let mut before = Before::new(&document);
             // Each edit frees what it erased, so the next one reuses addresses.
             let is_valid = (0..random.usize(1..=4)).all(|_| {
-                document
-                    .edit(|editor| {
-                        (0..random.usize(1..=2))
-                            .for_each(|_| edit_once(editor, &before, &mut random));
-                        Ok(())
-                    })
-                    .unwrap();
+                let edited = document.edit(|editor| {
+                    (0..random.usize(1..=2)).for_each(|_| edit_once(editor, &before, &mut random));
+                    Ok(())
+                });
+                // An op may have been moved out of one that was then erased, and still use its values.
+                if let Err(error) = edited {
+                    assert!(error.to_string().contains("is in use"), "{name}: {error}");
+                    return false;
+                }
                 before.watch(&document);
                 document.verify().is_ok()
             });
