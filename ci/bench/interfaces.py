@@ -119,7 +119,7 @@ BINARIES = Path(sys.argv[1]).resolve()
 def run(command: list[str]) -> float:
     start = time.perf_counter()
     program = [str(BINARIES / command[0]), *command[1:]]
-    result = subprocess.run(program, input=b"3", stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    result = subprocess.run(program, check=False, input=b"3", stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     assert result.returncode == 0, f"{command}: {result.stderr.decode()}"
     return time.perf_counter() - start
 

@@ -1,14 +1,17 @@
 //! The LLVM installation and its tools.
 
 use crate::Error;
+use crate::installation::{find, prefix_of};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 /// The prefix of the LLVM installation that `mlir-sys` links, once it is seen to have MLIR.
 pub fn prefix() -> Result<PathBuf, Error> {
-    static PREFIX: LazyLock<Result<PathBuf, String>> =
-        LazyLock::new(|| crate::installation::find("MLIR_SYS_220_PREFIX"));
+    static PREFIX: LazyLock<Result<PathBuf, String>> = LazyLock::new(|| {
+        // Only the build needs the variable: the installed command works without it.
+        find("MLIR_SYS_220_PREFIX").or_else(|cure| prefix_of("llvm-config-22".into()).ok_or(cure))
+    });
     PREFIX.clone().map_err(Error::new)
 }
 

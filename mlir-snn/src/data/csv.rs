@@ -62,8 +62,13 @@ impl Table {
             // The reader's own count is off after blank lines and with bare CRs.
             let rest = &text[record.position().map_or(0, |position| position.byte() as usize)..];
             let start = text.len() - rest.trim_start_matches(['\r', '\n']).len();
-            line += text[counted..start].replace("\r\n", "\n").matches(['\r', '\n']).count();
+            let passed = &text[counted..start];
+            line += passed.matches('\n').count()
+                + passed.split('\r').skip(1).filter(|rest| !rest.starts_with('\n')).count();
             counted = start;
+            if table.add_digits(record.as_byte_record()) {
+                continue;
+            }
 
             let mut cells: Vec<_> = record
                 .iter()
@@ -92,6 +97,19 @@ impl Table {
         table.marks.check(delimiter)?;
         check_order(&headings)?;
         Ok(table)
+    }
+
+    /// Takes a full row of single digits, as most rows of spikes are, without the checks of others.
+    fn add_digits(&mut self, row: &csv::ByteRecord) -> bool {
+        let digits = row.as_slice();
+        let fits = self.margin == 0
+            && row.len() == self.width
+            && digits.iter().all(u8::is_ascii_digit)
+            && row.iter().all(|cell| cell.len() == 1);
+        if fits {
+            self.values.extend(digits.iter().map(|digit| f32::from(digit - b'0')));
+        }
+        fits
     }
 
     fn add_row(&mut self, line: usize, cells: &[&str], headings: &[String]) -> Result<(), String> {
