@@ -63,7 +63,7 @@ def many_functions(lines: int) -> Twins:
     return text + main_program(calls)
 
 
-def race(name: str, toy: Path, c: Path, folder: Path, what: str, runs: int) -> None:
+def race(name: str, toy: Path, c: Path, folder: Path, what: str, runs: int) -> float:
     toyc, clang = sys.argv[1:3]
     ours, theirs = str(folder / "ours"), str(folder / "theirs")
     # Overflow in the generated programs must wrap, as it does in toy.
@@ -74,6 +74,7 @@ def race(name: str, toy: Path, c: Path, folder: Path, what: str, runs: int) -> N
     assert ran[0][1] == ran[1][1], f"{name}: the twins print different things"
     mine, other = compiled if what == "compile" else [seconds for seconds, _ in ran]
     print(f"{what:8}{name:28} toy {mine:7.3f} s   C {other:7.3f} s   {mine / other:.2f}x", flush=True)
+    return mine
 
 
 def main() -> None:
@@ -85,11 +86,13 @@ def main() -> None:
             race(toy.stem, toy, toy.with_suffix(".c"), folder, "run", 5)
         toy, c = folder / "long.toy", folder / "long.c"
         for shape in shapes if "compile" in wanted else []:
-            for lines in [10_000, 100_000]:
-                toy_lines, c_lines = zip(*shape(lines), strict=True)
-                toy.write_text("\n".join(toy_lines))
-                c.write_text("\n".join(["#include <stdio.h>", *c_lines]))
-                race(f"{shape.__name__}, {lines}", toy, c, folder, "compile", 3 if lines == 10_000 else 1)
+            toy_lines, c_lines = zip(*shape(10_000), strict=True)
+            toy.write_text("\n".join(toy_lines))
+            c.write_text("\n".join(["#include <stdio.h>", *c_lines]))
+            short = race(f"{shape.__name__}, 10,000", toy, c, folder, "compile", 3)
+            toy.write_text("\n".join(line for line, _ in shape(100_000)))
+            long, _ = best([sys.argv[1], str(toy), "-o", str(folder / "ours")], 1)
+            print(f"{'':8}{'and 100,000':28} toy {long:7.3f} s   {long / short:.1f} times as long", flush=True)
 
 
 if __name__ == "__main__":

@@ -5,11 +5,11 @@ mod symbols;
 
 use melior::Context;
 use melior::ir::operation::OperationLike;
-use melior::ir::{Location, Module, Type, ValueLike};
+use melior::ir::{Attribute, Location, Module, Type, ValueLike};
 use mlir_bridge::dialect::{arith, func, linalg, memref, scf, vector};
 use mlir_bridge::{
-    Build, Builder, Constant, Element, Error, Jit, Number, Shaped, Target, View, edit, find_all,
-    parse,
+    Build, Builder, Constant, Element, Elements, Error, Jit, Number, Shaped, Target, View, edit,
+    find_all, parse,
 };
 
 fn context() -> Context {
@@ -137,6 +137,27 @@ fn large_constants_are_shared_and_outlive_their_context() {
         (splat_again.bytes(), splat_again.uniform()),
         (splat.bytes(), Some(Number::Float(1.5)))
     );
+}
+
+#[test]
+fn dense_resource_and_sparse_elements_give_the_same_numbers() {
+    let context = context();
+    let numbers = |shape: &[usize], values: &[i64]| {
+        Constant::from_numbers(Shaped::new(Element::I16, shape), values.iter().copied())
+    };
+    let whole = numbers(&[3], &[0, -7, 0]);
+    let sparse =
+        |position: usize| Elements::sparse(&context, &[3], &[&[position]], &numbers(&[1], &[-7]));
+    let forms = [
+        (Elements::dense(&context, &whole), "dense<[0, -7, 0]>"),
+        (Elements::resource(&context, "blob", &whole), "dense_resource<blob>"),
+        (sparse(1).unwrap(), "sparse<1, -7>"),
+    ];
+    for (elements, text) in forms {
+        assert_eq!(Attribute::from(elements).to_string(), format!("{text} : tensor<3xi16>"));
+        assert_eq!(elements.to_constant().unwrap().bytes(), whole.bytes());
+    }
+    assert!(sparse(3).unwrap_err().to_string().contains("is not contained within the value shape"));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Verifiers, folds and patterns, and their panics.
 
 use crate::*;
-use mlir_bridge::melior::ir::Module;
+use mlir_bridge::melior::ir::{Module, OperationRef};
 use mlir_bridge::{Pass, find_all, parse, rewrite, run_passes};
 
 fn function<'c>(context: &'c Context, body: &str) -> Result<Module<'c>, String> {
@@ -101,4 +101,23 @@ fn patterns_that_never_settle_are_an_error() {
         function(&context, "%a = lab.double %x : i64 \n return %a, %z : i64, i8").unwrap();
     let error = rewrite(&mut module, &[Pattern::new::<DoubleOp>(|_, _| Some(()))]).unwrap_err();
     assert!(error.to_string().ends_with("the patterns do not converge"), "{error}");
+}
+
+#[test]
+fn the_pattern_of_higher_benefit_goes_first() {
+    let context = context();
+    let mut module =
+        function(&context, "%a = lab.double %x : i64 \n return %a, %z : i64, i8").unwrap();
+    let mark = |value: i64| {
+        Pattern::new::<OperationRef>(move |editor, op| {
+            (!op.has_attribute("mark"))
+                .then(|| editor.set_attribute::<i64>(op, "mark", Some(value)))
+        })
+    };
+    let mut other =
+        function(&context, "%a = lab.double %x : i64 \n return %a, %z : i64, i8").unwrap();
+    rewrite(&mut module, &[mark(1), mark(2).benefit(5)]).unwrap();
+    rewrite(&mut other, &[mark(1).benefit(5), mark(2)]).unwrap();
+    let marks = |module: &Module| module.as_operation().to_string().matches("mark = 2").count();
+    assert_eq!((marks(&module), marks(&other)), (3, 0));
 }
