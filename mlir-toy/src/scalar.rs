@@ -5,8 +5,8 @@ use melior::ir::attribute::{FloatAttribute, IntegerAttribute};
 use melior::ir::r#type::IntegerType;
 use melior::ir::{Attribute, AttributeLike, Type, TypeLike, Value, ValueLike};
 use mlir_bridge::Number::{self, Float, Integer};
-use mlir_bridge::defining_op;
 use mlir_bridge::dialect::arith;
+use mlir_bridge::{Element, defining_op};
 
 /// In order of rank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,6 +40,19 @@ impl Scalar {
     /// The type that it has in memory.
     pub fn stored(self) -> Self {
         self.max(Int8)
+    }
+
+    /// The type of its elements in a table of constants.
+    pub fn element(self) -> Element {
+        [
+            Element::I8,
+            Element::I8,
+            Element::I16,
+            Element::I32,
+            Element::I64,
+            Element::F32,
+            Element::F64,
+        ][self as usize]
     }
 
     pub fn named(name: &str) -> Option<Self> {

@@ -8,15 +8,18 @@ defvar Toy_Size = ConfinedAttr<I64Attr, [IntMinValue<1>, IntMaxValue<0x7fffffff>
 def Toy_DeclareOp : Toy_Op<"declare"> {
   let summary = "A variable, zeroed, until the end of the block";
   let description = [{
-    With a `size` it is an array. `parameter` tells a debugger which argument
-    it holds, from 1. It may not hide another variable.
+    With a `size` it is an array, whose first elements `initial` may give.
+    `parameter` tells a debugger which argument it holds, from 1. It may not
+    hide another variable.
 
     ```mlir
     toy.declare "squares"[10] : i32
     ```
   }];
   let arguments = (ins StrAttr:$name, TypeAttrOf<Toy_Scalar>:$type,
-                       OptionalAttr<Toy_Size>:$size, OptionalAttr<UI16Attr>:$parameter);
+                       OptionalAttr<Toy_Size>:$size, OptionalAttr<ElementsAttr>:$initial,
+                       OptionalAttr<UI16Attr>:$parameter);
+  let hasVerifier = 1;
   let assemblyFormat = "$name (`` `[` $size^ `]`)? `:` $type attr-dict";
 }
 

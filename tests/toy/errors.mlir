@@ -108,3 +108,11 @@ toy.program {
 toy.program { toy.exit }
 // expected-error @+1 {{is the module's second}}
 toy.program { toy.exit }
+
+// -----
+
+toy.program {
+  // expected-error @+1 {{needs its initial elements to be a dense list that fits it}}
+  toy.declare "a"[2] : i32 {initial = dense<[1, 2, 3]> : tensor<3xi32>}
+  toy.exit
+}

@@ -11,6 +11,10 @@ use mlir_bridge::{Build, Complaint, Folded, Pattern, Symbols};
 mlir_bridge::include_dialect!("toy");
 
 impl Hooks for Dialect {
+    fn verify<'c: 'a, 'a>(op: Op<'c, 'a>) -> Result<(), Complaint<'c>> {
+        if let Op::Declare(op) = op { Ok(verify::declaration(op)?) } else { Ok(()) }
+    }
+
     fn verify_regions<'c: 'a, 'a>(op: Op<'c, 'a>) -> Result<(), Complaint<'c>> {
         verify::regions(op)
     }

@@ -5,10 +5,14 @@ use crate::scalar::Scalar;
 use crate::scopes::Scopes;
 use melior::ir::operation::OperationLike;
 use melior::ir::r#type::FunctionType;
-use melior::ir::{BlockLike, OperationRef, RegionLike, RegionRef, Type, Value, ValueLike};
+use melior::ir::{
+    Attribute, AttributeLike, BlockLike, OperationRef, RegionLike, RegionRef, Type, Value,
+    ValueLike,
+};
 use mlir_bridge::ods::attribute;
 use mlir_bridge::{
-    Complaint, OpError, Symbols, View, arguments, blocks, context_of, defining_op, operations,
+    Complaint, OpError, Shaped, Symbols, View, arguments, blocks, context_of, defining_op,
+    operations,
 };
 
 type Variables<'c, 'a> = Scopes<'c, DeclareOp<'c, 'a>>;
@@ -68,6 +72,20 @@ pub(super) fn regions<'c: 'a, 'a>(op: Op<'c, 'a>) -> Result<(), Complaint<'c>> {
         _ => {}
     }
     Ok(())
+}
+
+pub(super) fn declaration(op: DeclareOp) -> Result<(), String> {
+    let Some(initial) = op.initial().map(Attribute::from) else { return Ok(()) };
+    let element = Scalar::from_type(op.r#type()).map(Scalar::element);
+    let fits = |shaped: Shaped| {
+        Some(shaped.element) == element
+            && shaped.shape.len() == 1
+            && Some(shaped.count() as i64) <= op.size()
+    };
+    require(
+        initial.is_dense_elements() && Shaped::of(initial.r#type()).is_some_and(fits),
+        "needs its initial elements to be a dense list that fits it",
+    )
 }
 
 pub(super) fn call<'c: 'a, 'a>(op: CallOp<'c, 'a>, symbols: Symbols<'c, 'a>) -> Result<(), String> {

@@ -9,6 +9,7 @@ use crate::syntax::ast::{
     Declaration, Expression, ExpressionKind, Loop, Name, Place, Statement, StatementKind,
 };
 use melior::ir::{OperationRef, Type, Value};
+use mlir_bridge::{Constant, Elements, Shaped};
 use std::mem::replace;
 
 impl<'s, 'c: 'a, 'a> Emitter<'s, 'c, 'a> {
@@ -111,7 +112,12 @@ impl<'s, 'c: 'a, 'a> Emitter<'s, 'c, 'a> {
         Declaration { scalar, name, size, initial }: &'s Declaration,
     ) {
         let b = self.at(span);
-        b.insert(toy::declare(&name.text, scalar.r#type(b.context())).size(*size));
+        let values = initial.as_deref().unwrap_or_default();
+        let table = table(*scalar, values).filter(|_| Some(values.len() as i64) <= *size);
+        let elements = table.map(|table| Elements::dense(b.context(), &table));
+        b.insert(
+            toy::declare(&name.text, scalar.r#type(b.context())).size(*size).initial(elements),
+        );
         let variable = Variable {
             declared: name.span,
             scalar: *scalar,
@@ -119,7 +125,7 @@ impl<'s, 'c: 'a, 'a> Emitter<'s, 'c, 'a> {
             is_assigned: initial.is_some(),
             is_read_only: false,
         };
-        let values = initial.as_deref().unwrap_or_default();
+        let values = if elements.is_some() { &[] } else { values };
         let room = if values.first().is_some_and(|first| variable.takes_as_text(first)) {
             1
         } else {
@@ -176,6 +182,17 @@ impl<'s, 'c: 'a, 'a> Emitter<'s, 'c, 'a> {
         self.variables.get(&name.text)?.is_assigned = true;
         Some(variable)
     }
+}
+
+/// Several literals make one constant, which is far less code than a store for each.
+fn table(scalar: Scalar, values: &[Expression]) -> Option<Constant> {
+    let number = |value: &Expression| match value.kind {
+        ExpressionKind::Literal(_, number) => Some(scalar.convert(number)),
+        _ => None,
+    };
+    let numbers: Vec<_> = values.iter().map(number).collect::<Option<_>>()?;
+    (numbers.len() > 1)
+        .then(|| Constant::from_numbers(Shaped::new(scalar.element(), &[numbers.len()]), numbers))
 }
 
 impl Variable {

@@ -1,4 +1,4 @@
-//! Strings, PRINT and GET, as calls of the runtime.
+//! Constant data; and PRINT and GET, as calls of the runtime.
 
 use super::{Lowering, internal};
 use crate::dialect::{PrintOp, TextOp};
@@ -16,16 +16,28 @@ impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
 
     /// The address of a constant with the text and a zero.
     pub(super) fn string(&mut self, text: &str) -> Value<'c, 'a> {
-        let known = self.module.strings.get(text).copied();
-        let name = format!("__toy_string_{}", known.unwrap_or(self.module.strings.len()));
-        if known.is_none() {
-            self.module.strings.insert(text.into(), self.module.strings.len());
-            let (context, b) = (self.b.context(), Builder::before(self.function));
-            let r#type =
-                LLVMArrayType::new(context, self.r#type(Scalar::Int8), text.len() as u64 + 1)
-                    .expect("bytes suit LLVM");
-            let value = Attribute::from(StringAttribute::new(context, &format!("{text}\0")));
-            b.at(Location::unknown(context)).insert(
+        self.global(
+            StringAttribute::new(self.b.context(), &format!("{text}\0")).into(),
+            Scalar::Int8,
+            text.len() + 1,
+        )
+    }
+
+    /// The address of a constant array, which the module holds once.
+    pub(super) fn global(
+        &mut self,
+        value: Attribute<'c>,
+        element: Scalar,
+        count: usize,
+    ) -> Value<'c, 'a> {
+        let (context, next) = (self.b.context(), self.module.globals.len());
+        let number = *self.module.globals.entry(value.into()).or_insert(next);
+        let name = format!("__toy_constant_{number}");
+        if number == next {
+            let b = Builder::before(self.function).at(Location::unknown(context));
+            let r#type = LLVMArrayType::new(context, self.r#type(element), count as u64)
+                .expect("scalars suit LLVM");
+            b.insert(
                 llvm::mlir_global(r#type.into(), &name, internal(b)).constant(true).value(value),
             );
         }

@@ -12,6 +12,7 @@ use crate::scopes::Scopes;
 use melior::ir::operation::OperationLike;
 use melior::ir::{Location, OperationRef, RegionRef, Type, Value, ValueLike};
 use mlir_bridge::dialect::{arith, llvm};
+use mlir_bridge::source::Address;
 use mlir_bridge::{Builder, Editor, Number, OpError, ValueId, View, arguments, blocks, operations};
 use std::collections::HashMap;
 use variables::Storage;
@@ -32,15 +33,15 @@ struct Lowering<'m, 'c, 'a> {
     stack_array_bytes: i64,
     /// The most bytes that each text value has.
     text_lengths: HashMap<ValueId, i64>,
-    /// The memory that a part's caller has made for declarations, by their ops' addresses.
-    allocated: HashMap<usize, Storage<'c, 'a>>,
+    /// The memory that a part's caller has made for declarations.
+    allocated: HashMap<Address, Storage<'c, 'a>>,
     module: &'m mut Shared,
 }
 
 /// The state of lowering a module.
 struct Shared {
-    /// The number of the global that holds each string.
-    strings: HashMap<String, usize>,
+    /// The number of the global that holds each constant.
+    globals: HashMap<Address, usize>,
     outlines: bool,
     parts: usize,
 }
@@ -48,7 +49,7 @@ struct Shared {
 /// With `outlines`, no function is left so long that LLVM would be slow to optimise it.
 pub fn module<'c: 'a, 'a>(editor: &Editor<'c, 'a>, outlines: bool) -> Outcome<'c> {
     let (mut shared, mut has_program) =
-        (Shared { strings: HashMap::new(), outlines, parts: 0 }, false);
+        (Shared { globals: HashMap::new(), outlines, parts: 0 }, false);
     for op in operations(editor.body()).collect::<Vec<_>>() {
         let (name, body, result, is_public) = match Op::cast(op) {
             Some(Op::Program(_)) if has_program => {
@@ -87,6 +88,9 @@ pub fn module<'c: 'a, 'a>(editor: &Editor<'c, 'a>, outlines: bool) -> Outcome<'c
         };
         lowering.region(body)?;
         editor.erase(op);
+    }
+    if outlines {
+        outline::spare_what_stays_long(editor);
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use melior::ir::attribute::DictionaryAttribute;
 use melior::ir::operation::OperationLike;
 use melior::ir::{Attribute, Identifier, OperationRef, Value, ValueLike};
 use mlir_bridge::dialect::llvm;
-use mlir_bridge::{Builder, ValueId, View, walk};
+use mlir_bridge::{Builder, Editor, ValueId, View, operations, walk};
 use std::collections::{HashMap, HashSet};
 use std::mem::replace;
 
@@ -17,6 +17,18 @@ const PART: usize = 800;
 /// A function of more weight than this is never inlined, and a call weighs what it may become.
 pub const LARGEST_INLINED: usize = 200;
 const CALL: usize = 20;
+
+/// A function that is left with more LLVM ops than this, such as one endless expression, is not optimised.
+const LARGEST_OPTIMISED: usize = 30_000;
+
+pub fn spare_what_stays_long<'c: 'a, 'a>(editor: &Editor<'c, 'a>) {
+    for function in operations(editor.body()).flat_map(llvm::LLVMFuncOp::cast) {
+        if walk(function.operation()).nth(LARGEST_OPTIMISED).is_some() {
+            function.set_optimize_none(editor, true);
+            function.set_no_inline(editor, true);
+        }
+    }
+}
 
 /// The number of ops, roughly, that LLVM will have for this one.
 pub fn weight(op: OperationRef) -> usize {
@@ -104,8 +116,7 @@ impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
             self.variables.replace(name, storage.borrowed_at(address));
         }
         for ((op, storage), address) in lasting.iter().zip(&created).zip(&mut arguments) {
-            self.allocated
-                .insert(op.operation().to_raw().ptr as usize, storage.borrowed_at(address));
+            self.allocated.insert(op.operation().into(), storage.borrowed_at(address));
         }
         self.values.extend(needed.iter().map(|(id, _)| *id).zip(arguments));
 

@@ -5,12 +5,12 @@ use crate::debug_info::VARIABLE;
 use crate::dialect::{AssignOp, DeclareOp, IndexOp, LoadOp};
 use crate::scalar::{Scalar, constant};
 use crate::scopes::Mark;
-use melior::ir::{Location, Type, Value, ValueLike};
+use melior::ir::{Attribute, AttributeLike, Location, Type, Value, ValueLike};
 use mlir_bridge::dialect::llvm::{
     self, DIExpressionAttr, DIExpressionElemAttr, DILocalVariableAttr, GEPNoWrapFlags,
     ICmpPredicate,
 };
-use mlir_bridge::{View, ods};
+use mlir_bridge::{Shaped, View, ods};
 
 /// A function's arrays go on the stack until they fill this much of it, and then on the heap.
 const STACK_ARRAY_BYTES: i64 = 32 << 10;
@@ -56,10 +56,8 @@ impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
     }
 
     pub(super) fn declare(&mut self, op: DeclareOp<'c, 'a>) {
-        let storage = self
-            .allocated
-            .remove(&(op.operation().to_raw().ptr as usize))
-            .unwrap_or_else(|| self.allocate(op));
+        let storage =
+            self.allocated.remove(&op.operation().into()).unwrap_or_else(|| self.allocate(op));
         if let Some(variable) = ods::attribute::<DILocalVariableAttr>(op.operation(), VARIABLE) {
             self.describe(storage, variable);
         }
@@ -68,6 +66,16 @@ impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
             self.b.insert(llvm::store(self.number(storage.scalar.stored(), 0), storage.address));
         } else if !storage.is_zeroed {
             self.clear(storage);
+        }
+        if let Some(initial) = op.initial().map(Attribute::from) {
+            let shaped = Shaped::of(initial.r#type()).expect("the op has been verified");
+            let table = self.global(initial, storage.scalar.stored(), shaped.count());
+            self.b.insert(llvm::intr_memcpy(
+                storage.address,
+                table,
+                self.number(Scalar::Int64, shaped.bytes() as i64),
+                false,
+            ));
         }
         _ = self.variables.declare(op.name(), storage);
     }
