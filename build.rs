@@ -28,10 +28,9 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 fn main() -> Result {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let td = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("td");
-    let llvm = mlir_ods::llvm_prefix()?;
+    let llvm = mlir_ods::llvm_prefix();
     println!("cargo::rerun-if-changed=cpp");
     println!("cargo::rerun-if-changed=td/upstream");
-    println!("cargo::rerun-if-env-changed=MLIR_SYS_220_PREFIX");
     println!("cargo::metadata=td={}", td.display());
 
     let dialects = load_dialects(&td.join("upstream"))?;
@@ -45,7 +44,7 @@ fn main() -> Result {
     }
     let installed = cmake::Config::new("cpp")
         .profile("Release")
-        .define("CMAKE_PREFIX_PATH", &llvm)
+        .define("CMAKE_PREFIX_PATH", llvm)
         .define("GLUE", glue.join(";"))
         .define("GLUE_DIR", &out)
         .build();

@@ -20,7 +20,7 @@ impl Source {
         let folder = out.join(&dialect.name);
         fs::create_dir_all(&folder)?;
 
-        let headers = llvm::prefix()?.join("include");
+        let headers = llvm::prefix().join("include");
         let included = self.generate_cpp(&dialect, &out, &folder)?;
         let (upstream, own): (Vec<_>, Vec<_>) =
             included.iter().partition(|file| file.starts_with(&headers));
@@ -29,7 +29,6 @@ impl Source {
         for file in own.iter().copied().chain(&self.overlays) {
             println!("cargo::rerun-if-changed={}", file.display());
         }
-        println!("cargo::rerun-if-env-changed=MLIR_SYS_220_PREFIX");
         self.generate_interfaces(&dialect, &own, &out, &folder)?;
         for file in upstream {
             dialect
@@ -43,7 +42,7 @@ impl Source {
         let mut compiler = cc::Build::new();
         // Nothing here is hot, and generated ops compile much sooner at -O1.
         compiler.cpp(true).std("c++17").opt_level(1).debug(false).warnings(false);
-        if llvm::output(llvm::tool("llvm-config")?.arg("--has-rtti"))? == "NO" {
+        if llvm::output(llvm::tool("llvm-config").arg("--has-rtti"))? == "NO" {
             compiler.flag("-fno-rtti");
         }
         compiler.define("NDEBUG", None).includes(self.search_path(&out)?).file(glue);
@@ -120,7 +119,7 @@ impl Source {
         flags: &[String],
         out: &Path,
     ) -> Result<String, Error> {
-        let mut command = llvm::tool("mlir-tblgen")?;
+        let mut command = llvm::tool("mlir-tblgen");
         command.arg(file).arg(format!("-gen-{generator}")).args(flags);
         for folder in self.search_path(out)? {
             command.arg("-I").arg(folder);

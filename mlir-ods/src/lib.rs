@@ -18,7 +18,6 @@ mod compile;
 pub mod cpp;
 mod error;
 mod fallbacks;
-mod installation;
 mod llvm;
 pub mod model;
 mod records;

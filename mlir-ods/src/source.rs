@@ -53,7 +53,7 @@ impl Source {
     pub fn load(&self) -> Result<Dialect, Error> {
         let mut dialect = self.load_alone()?;
         for file in std::mem::take(&mut dialect.extensions) {
-            let extension = Self::new(llvm::prefix()?.join("include").join(file));
+            let extension = Self::new(llvm::prefix().join("include").join(file));
             dialect.extend(extension.dialect(&dialect.name).load_alone()?);
         }
         Ok(dialect)
@@ -77,7 +77,7 @@ impl Source {
     }
 
     pub(crate) fn search_path(&self, support: &Path) -> Result<Vec<PathBuf>, Error> {
-        let headers = llvm::prefix()?.join("include");
+        let headers = llvm::prefix().join("include");
         // Some of upstream's files include their neighbours by bare name.
         let text = read(&self.file)?;
         let included = text.lines().flat_map(|line| line.strip_prefix("include \"mlir/Dialect/"));

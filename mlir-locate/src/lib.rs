@@ -1,4 +1,4 @@
-//! Finds MLIR as `mlir-sys` and `tblgen` do. The build script has this file too.
+//! Finds MLIR as `mlir-sys` and `tblgen` do.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -23,7 +23,7 @@ pub fn find(variable: &str) -> Result<PathBuf, String> {
 }
 
 /// The program's prefix, if that is LLVM 22 with MLIR.
-pub fn prefix_of(llvm_config: PathBuf) -> Option<PathBuf> {
+fn prefix_of(llvm_config: PathBuf) -> Option<PathBuf> {
     let output = Command::new(llvm_config).args(["--version", "--prefix"]).output().ok()?;
     let text = String::from_utf8_lossy(&output.stdout);
     let (version, prefix) = text.trim().split_once('\n')?;
