@@ -19,7 +19,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let import = ImportOptions { framework: Some(framework.parse()?), ..Default::default() };
     let context = mlir_snn::context();
-    let module = Model::load(path, &import)?.quantize(&[])?.to_module(&context);
+    let module = Model::load(path, &import)?.to_module(&context);
 
     let mut next_core = 0;
     for op in walk(module.as_operation()) {

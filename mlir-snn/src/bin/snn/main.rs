@@ -21,7 +21,7 @@ use std::process::ExitCode;
     version,
     arg_required_else_help = true,
     args_conflicts_with_subcommands = true,
-    after_help = example("run digits.nir test.npy --from snntorch --labels labels.npy -o spikes.npy")
+    after_help = example("run digits.nir test.npz --from snntorch --labels labels.npy -o spikes.npy")
 )]
 struct Arguments {
     #[command(subcommand)]
