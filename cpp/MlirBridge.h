@@ -23,9 +23,17 @@ typedef struct {
 
 void mlirBridgeRegisterPass(MlirBridgePass pass);
 
-// Runs MlirOptMain with every upstream dialect, extension and pass added.
-bool mlirBridgeOptMain(int argc, char **argv, const char *toolName,
-                       MlirDialectRegistry registry);
+// Adds every upstream dialect, extension and pass, and parses mlir-opt's command
+// line. Calls `path` with the input, and then with the output.
+void mlirBridgeParseOptArguments(int argc, char **argv, const char *toolName,
+                                 MlirDialectRegistry registry,
+                                 MlirStringCallback path, void *data);
+
+// These run MlirOptMain, once the arguments are parsed.
+bool mlirBridgeOptToStandardOutput(int argc, char **argv, MlirStringRef input,
+                                   MlirDialectRegistry registry);
+bool mlirBridgeOptToCallback(MlirStringRef input, MlirDialectRegistry registry,
+                             MlirStringCallback result, void *data);
 
 // Parses and verifies text or bytecode, with any ops at the top put in a
 // module. The source must be followed by a NUL. Null on failure.

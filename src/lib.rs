@@ -24,6 +24,7 @@ mod elements;
 mod ir;
 mod jit;
 pub mod ods;
+mod opt;
 mod pass;
 mod pattern;
 mod shim;
@@ -50,7 +51,8 @@ pub use ir::{
     parse, users, verify, walk,
 };
 pub use jit::{Jit, PackedFunction};
-pub use pass::{Pass, PassBody, PassOptions, opt_main, run_passes};
+pub use opt::opt_main;
+pub use pass::{Pass, PassBody, PassOptions, run_passes};
 pub use pattern::{Folded, Pattern, rewrite};
 pub use symbols::{SymbolRef, SymbolTable, SymbolUse, Symbols};
 pub use target::Target;

@@ -1,17 +1,16 @@
-//! Passes written in Rust, and the `mlir-opt` driver that runs them.
+//! Passes written in Rust, and pipelines of passes.
 
 use crate::diagnostics::{capture, guard};
 use crate::ir::context_of;
 use crate::{Editor, Error, OpError, shim};
 use melior::StringRef;
-use melior::dialect::{DialectHandle, DialectRegistry};
+use melior::dialect::DialectHandle;
 use melior::ir::operation::OperationLike;
 use melior::ir::{Location, Module, OperationRef};
 use melior::pass::{PassManager, transform};
 use mlir_sys::{MlirDialectRegistry, MlirOperation, MlirStringRef};
-use std::ffi::{CString, c_void};
+use std::ffi::c_void;
 use std::fmt::Display;
-use std::process::ExitCode;
 use std::str::FromStr;
 use std::sync::{Mutex, Once, PoisonError};
 
@@ -67,7 +66,8 @@ impl<'c> PassOptions<'c> {
 }
 
 impl Pass {
-    /// Makes the pass known to pipelines and to [`opt_main`]. Call it before other threads parse any.
+    /// Makes the pass known to pipelines and to [`opt_main`](crate::opt_main). Call it before other
+    /// threads parse any.
     pub fn register(&'static self) {
         // MLIR's table has no lock, so each pass writes to it once, however often this is called.
         static REGISTERED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
@@ -135,23 +135,4 @@ pub fn run_passes(module: &mut Module, passes: &str) -> Result<(), Error> {
     .map_err(|error| Error::Diagnostics(error.to_string()))?;
     crate::verify(module)?;
     capture(context, || manager.run(module).ok())
-}
-
-/// The `main` of an `mlir-opt` that knows all of upstream, these dialects, and every registered pass.
-pub fn opt_main(tool: &str, dialects: &[DialectHandle]) -> ExitCode {
-    let registry = DialectRegistry::new();
-    for dialect in dialects {
-        dialect.insert_dialect(&registry);
-    }
-    let c_string = |bytes: Vec<u8>| CString::new(bytes).expect("arguments hold no NUL");
-    // LLVM keeps pointers to the arguments until the process ends.
-    let arguments =
-        std::env::args_os().map(|argument| c_string(argument.into_encoded_bytes()).into_raw());
-    let argv = arguments.chain([std::ptr::null_mut()]).collect::<Vec<_>>().leak();
-    let (argc, tool) = (argv.len() as i32 - 1, c_string(tool.into()));
-    // SAFETY: `argv` holds `argc` C strings and a null.
-    let succeeded = unsafe {
-        shim::mlirBridgeOptMain(argc, argv.as_mut_ptr(), tool.as_ptr(), registry.to_raw())
-    };
-    if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
