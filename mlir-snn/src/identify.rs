@@ -1,5 +1,6 @@
 //! Finds the import options that reproduce a framework's own recording.
 
+use crate::Program;
 use crate::compile::{CompileOptions, compile_network};
 use crate::data::{self, Frames, Inputs, ReadOptions};
 use crate::dialect::Coefficient;
@@ -62,46 +63,28 @@ pub fn identify(
         tuning: Tuning::Stream,
         ..Default::default()
     };
-    let mut trials = Vec::new();
     let floor_rounds = [
         vec![known.v_min],
         if known.v_min.is_none() { FLOORS.map(Some).to_vec() } else { Vec::new() },
     ];
-    // Standard input can be read only once, and many rules share a time step.
-    let mut opened: Vec<(Option<f64>, Result<Recording>)> = Vec::new();
+    let (mut trials, mut readings) = (Vec::new(), Readings::default());
     for floors in floor_rounds {
-        let mut networks = candidates(known, graph.likely_framework(), &floors)
-            .filter_map(|options| Some((options, graph.import(&options).network?)))
-            .unique_by(|(_, network)| fingerprint(network))
-            .peekable();
-        if trials.is_empty() && networks.peek().is_none() {
+        let programs = distinct_programs(&graph, known, &floors, &compile)?;
+        if trials.is_empty() && programs.is_empty() {
+            // No rules can import it, so the likeliest ones say why.
             let framework =
                 known.framework.or(graph.likely_framework()).or(Framework::all().next());
             graph.network(&ImportOptions { framework, ..*known })?;
         }
-        let compiled: Vec<_> = networks
-            .collect::<Vec<_>>()
-            .into_par_iter()
-            .map(|(options, network)| Ok((options, compile_network(network, &compile)?)))
-            .collect::<Result<_>>()?;
-        for (options, program) in compiled {
+        for (options, program) in programs {
             let [output] = program.outputs() else {
                 return Err(Error::Request(
                     "the network has several outputs; name the recorded one with --record".into(),
                 ));
             };
             let read = read.or_step(program.dt());
-            let reusable = |(dt, found): &(Option<f64>, Result<Recording>)| {
-                *dt == read.dt || found.as_ref().is_ok_and(|found| !found.is_binned)
-            };
-            let index = opened.iter().position(reusable).unwrap_or_else(|| {
-                opened.push((
-                    read.dt,
-                    Recording::open(program.inputs(), inputs, output, recording, &read),
-                ));
-                opened.len() - 1
-            });
-            if let (_, Ok(recording)) = &mut opened[index] {
+            let open = || Recording::open(program.inputs(), inputs, output, recording, &read);
+            if let Some(recording) = readings.at_step(read.dt, open) {
                 trials.push((options, recording.compare(&program)?));
             }
         }
@@ -113,16 +96,30 @@ pub fn identify(
     trials.sort_by_key(|(_, difference)| difference.as_ref().map(|difference| difference.count));
     let mut trials = trials.into_iter();
     let Some((options, difference)) = trials.next() else {
-        let unreadable = opened.into_iter().find_map(|(_, recording)| recording.err());
-        return Err(
-            unreadable.unwrap_or_else(|| Error::file(model, "no framework's rules can run it"))
-        );
+        let unrunnable = || Error::file(model, "no framework's rules can run it");
+        return Err(readings.first_error().unwrap_or_else(unrunnable));
     };
     let alternatives = trials
         .take_while(|(_, difference)| difference.is_none())
         .map(|(options, _)| options)
         .collect();
     Ok(Identification { options, difference, alternatives })
+}
+
+/// Compiles the graph under each of the candidates that gives it other dynamics.
+fn distinct_programs(
+    graph: &Graph,
+    known: &ImportOptions,
+    floors: &[Option<f64>],
+    compile: &CompileOptions,
+) -> Result<Vec<(ImportOptions, Program)>> {
+    candidates(known, graph.likely_framework(), floors)
+        .filter_map(|options| Some((options, graph.import(&options).network?)))
+        .unique_by(|(_, network)| fingerprint(network))
+        .collect::<Vec<_>>()
+        .into_par_iter()
+        .map(|(options, network)| Ok((options, compile_network(network, compile)?)))
+        .collect()
 }
 
 /// Every choice that `known` leaves open: the likely framework first, and defaults before flags.
@@ -180,6 +177,33 @@ fn fingerprint(network: &Network) -> u64 {
     hasher.finish()
 }
 
+/// The recording as read at each time step so far. Standard input can be read only once, and many
+/// rules share a step.
+#[derive(Default)]
+struct Readings(Vec<(Option<f64>, Result<Recording>)>);
+
+impl Readings {
+    /// `None` if it cannot be read at this step.
+    fn at_step(
+        &mut self,
+        dt: Option<f64>,
+        open: impl FnOnce() -> Result<Recording>,
+    ) -> Option<&mut Recording> {
+        let reusable = self.0.iter().position(|(step, found)| {
+            *step == dt || found.as_ref().is_ok_and(|found| !found.is_binned)
+        });
+        let index = reusable.unwrap_or_else(|| {
+            self.0.push((dt, open()));
+            self.0.len() - 1
+        });
+        self.0[index].1.as_mut().ok()
+    }
+
+    fn first_error(self) -> Option<Error> {
+        self.0.into_iter().find_map(|(_, recording)| recording.err())
+    }
+}
+
 /// The input that a framework was given, and what it made of it.
 struct Recording {
     inputs: Inputs,
@@ -208,7 +232,7 @@ impl Recording {
         Ok(Self { is_binned: inputs.is_binned() || expected.is_binned(), inputs, expected })
     }
 
-    fn compare(&mut self, program: &crate::Program) -> Result<Option<Difference>> {
+    fn compare(&mut self, program: &Program) -> Result<Option<Difference>> {
         let (size, extent) = (program.outputs()[0].size(), self.inputs.extent());
         let mut difference: Option<Difference> = None;
         data::run_in_blocks(program, &mut self.inputs, |block, outputs| {
