@@ -4,7 +4,10 @@ use crate::sources::{SourceFile, Span};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 /// Further errors are only counted.
-const MOST_SHOWN: usize = 50;
+pub const MOST_SHOWN: usize = 50;
+
+/// Longer names get no suggestion, since comparing two takes the product of their lengths.
+const LONGEST_COMPARED: usize = 64;
 
 pub struct Diagnostic {
     span: Span,
@@ -49,6 +52,17 @@ impl Diagnostic {
             Renderer::plain().render(&[report])
         )
     }
+}
+
+/// The known name that is fewest edits away, case aside, if at most a third of `name` must change.
+pub fn most_alike<'n>(name: &str, known: impl Iterator<Item = &'n str>) -> Option<&'n str> {
+    let (name, most_edits) = (name.to_lowercase(), name.len() / 3);
+    known
+        .filter(|_| name.len() <= LONGEST_COMPARED)
+        .filter(|other| other.len().abs_diff(name.len()) <= most_edits)
+        .map(|other| (strsim::osa_distance(&name, &other.to_lowercase()), other))
+        .min()
+        .and_then(|(edits, other)| (edits <= most_edits).then_some(other))
 }
 
 /// The errors in the order of the text, each starting `FILE:LINE:COLUMN: error: `.

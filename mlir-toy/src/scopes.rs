@@ -19,6 +19,10 @@ impl<'n, T> Scopes<'n, T> {
         self.visible.get_mut(name)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &'n str> {
+        self.in_order.iter().copied()
+    }
+
     /// Adds a variable, or gives the one that has its name.
     pub fn declare(&mut self, name: &'n str, variable: T) -> Result<(), &T> {
         if self.visible.contains_key(name) {

@@ -70,7 +70,8 @@ impl<'s, 'c: 'a, 'a> Emitter<'s, 'c, 'a> {
     pub(super) fn variable(&mut self, name: &Name) -> Option<Variable> {
         let found = self.variables.get(&name.text).copied();
         found.or_else(|| {
-            self.report(Diagnostic::new(name.span, format!("`{}` is not declared", name.text)))
+            let message = format!("`{}` is not declared", name.text);
+            self.report(self.unknown(name, message, self.variables.names()))
         })
     }
 

@@ -89,20 +89,15 @@ impl<'s, 'c: 'a, 'a> Emitter<'s, 'c, 'a> {
         Call { callee, arguments }: &'s Call,
     ) -> Option<toy::CallOp<'c, 'a>> {
         let Some(known) = self.functions.get_mut(&*callee.text) else {
-            return self.report(Diagnostic::new(
-                callee.span,
-                format!("there is no function `{}` before here", callee.text),
-            ));
+            let message = format!("there is no function `{}` before here", callee.text);
+            return self.report(self.unknown(callee, message, self.functions.keys().copied()));
         };
         known.first_call.get_or_insert(callee.span);
         let function = known.definition.or(known.prototype)?;
         if function.parameters.len() != arguments.len() {
-            let message = format!(
-                "`{}` takes {} arguments, but is given {}",
-                callee.text,
-                function.parameters.len(),
-                arguments.len()
-            );
+            let (wanted, given) = (function.parameters.len(), arguments.len());
+            let noun = if wanted == 1 { "argument" } else { "arguments" };
+            let message = format!("`{}` takes {wanted} {noun}, but is given {given}", callee.text);
             return self.report(
                 Diagnostic::new(callee.span, message).related(function.name.span, "declared here"),
             );

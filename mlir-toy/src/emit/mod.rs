@@ -12,7 +12,7 @@ use crate::dialect as toy;
 use crate::scalar::Scalar;
 use crate::scopes::Scopes;
 use crate::sources::{SourceFile, Span};
-use crate::syntax::ast::Item;
+use crate::syntax::ast::{Item, Name};
 use functions::Known;
 use imports::Unit;
 use melior::Context;
@@ -95,6 +95,22 @@ impl<'s, 'c: 'a, 'a> Emitter<'s, 'c, 'a> {
         let file = &self.files[span.file];
         let (line, before) = file.line_of(span.start);
         self.b.at(Location::new(self.b.context(), &file.name, line, before.len() + 1))
+    }
+
+    /// An error about a name, which suggests a known one that is spelt much like it.
+    fn unknown(
+        &self,
+        name: &Name,
+        message: String,
+        known: impl Iterator<Item = &'s str>,
+    ) -> Diagnostic {
+        let error = Diagnostic::new(name.span, message);
+        // A search for every error would take quadratic time.
+        let is_shown = self.errors.len() < diagnostics::MOST_SHOWN;
+        match is_shown.then(|| diagnostics::most_alike(&name.text, known)).flatten() {
+            Some(alike) => error.help(format!("did you mean `{alike}`?")),
+            None => error,
+        }
     }
 
     fn report<T>(&mut self, error: Diagnostic) -> Option<T> {

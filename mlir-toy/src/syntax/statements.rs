@@ -39,7 +39,7 @@ impl Parser<'_> {
     /// Parses something and its `;`. After an error, skips to the end of that statement.
     fn terminated<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Option<T> {
         let level = self.open_braces;
-        let error = match parse(self).and_then(|parsed| self.expect(";").map(|_| parsed)) {
+        let error = match parse(self).and_then(|parsed| self.semicolon().map(|()| parsed)) {
             Ok(parsed) => return Some(parsed),
             Err(error) => error,
         };
@@ -51,6 +51,17 @@ impl Parser<'_> {
             self.advance();
         }
         None
+    }
+
+    /// One that is missing at the end of a line is reported there, and the next line is still read.
+    fn semicolon(&mut self) -> Parsed<()> {
+        let ends_line = self.file.text[self.last.end..self.span.start].contains('\n');
+        if !(ends_line && (self.kind == Kind::Word || self.at("}"))) {
+            return self.expect(";").map(drop);
+        }
+        let gap = Span { start: self.last.end, ..self.last };
+        self.errors.push(Diagnostic::new(gap, "expected `;` at the end of this line"));
+        Ok(())
     }
 
     fn item(&mut self, is_module: bool) -> Parsed<Item> {
@@ -77,7 +88,7 @@ impl Parser<'_> {
             return Err(self.unexpected("RETURN to end the function"));
         }
         let end = self.ending()?;
-        self.expect(";")?;
+        self.semicolon()?;
         self.expect("}").map_err(|error| error.related(end.0, "RETURN ends the function"))?;
         Ok(Body { statements, end })
     }
