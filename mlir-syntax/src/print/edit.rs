@@ -6,6 +6,7 @@ use crate::{Document, Error};
 use melior::ir::Location;
 use melior::ir::operation::OperationLike;
 use mlir_bridge::source::Report;
+use std::collections::BTreeMap;
 
 pub struct Edit<'c, 'a> {
     pub document: &'a Document<'c>,
@@ -88,6 +89,14 @@ impl<'c, 'a> Edit<'c, 'a> {
         (0..self.ir.ops.len()).filter_map(vote).sum::<i64>() > 0
     }
 
+    /// Where either of two items could be the one that moved, it is the smaller, or the one made anew.
+    fn claim_to_stay(&self, item: Item) -> usize {
+        let Item::Op(op) = item else { return 1 };
+        let (address, end) = (self.ir.ops[op].address, self.ir.ops[op].end);
+        let old_address = self.matching.same(op).map(|old| self.source.ir.ops[old].address);
+        end - op + usize::from(old_address == Some(address))
+    }
+
     fn find_items_in_place(&mut self) {
         self.ops_in_place[ROOT] = true;
         let old = &self.source.ir;
@@ -103,9 +112,8 @@ impl<'c, 'a> Edit<'c, 'a> {
                     (old.region_of(op) == Some(home)).then_some((2 * op + 1, item))
                 }
             };
-            for (_, item) in
-                longest_increasing(self.ir.items(region).filter_map(old_place).collect())
-            {
+            let entries = self.ir.items(region).filter_map(old_place).collect();
+            for (_, item) in longest_increasing(entries, |item| self.claim_to_stay(item)) {
                 match item {
                     Item::Label(block) => self.labels_in_place[block] = true,
                     Item::Op(op) => self.ops_in_place[op] = true,
@@ -115,19 +123,30 @@ impl<'c, 'a> Edit<'c, 'a> {
     }
 }
 
-/// The longest subsequence whose keys increase.
-pub fn longest_increasing<T: Copy>(entries: Vec<(usize, T)>) -> Vec<(usize, T)> {
+/// The longest subsequence whose keys increase. Of several, it is the one that is worth most.
+pub fn longest_increasing<T: Copy>(
+    entries: Vec<(usize, T)>,
+    worth: impl Fn(T) -> usize,
+) -> Vec<(usize, T)> {
     if entries.is_sorted_by(|a, b| a.0 < b.0) {
         return entries;
     }
-    // The last entry of the best subsequence of each length, and each entry's predecessor.
-    let (mut ends, mut previous) = (Vec::<usize>::new(), Vec::new());
-    for (index, &(key, _)) in entries.iter().enumerate() {
-        let length = ends.partition_point(|&end| entries[end].0 < key);
-        previous.push(length.checked_sub(1).map(|shorter| ends[shorter]));
-        if length == ends.len() { ends.push(index) } else { ends[length] = index }
+    // By last key, the length and worth of each subsequence that beats all with a lower one, and
+    // its last entry.
+    let mut best = BTreeMap::<usize, ((usize, usize), usize)>::new();
+    let mut previous = Vec::new();
+    for (index, &(key, value)) in entries.iter().enumerate() {
+        let before = best.range(..key).next_back().map(|(_, &found)| found);
+        previous.push(before.map(|(_, last)| last));
+        let (length, total) = before.map_or((0, 0), |(score, _)| score);
+        let score = (length + 1, total + worth(value));
+        while let Some((&beaten, _)) = best.range(key..).next().filter(|(_, old)| old.0 <= score) {
+            best.remove(&beaten);
+        }
+        best.entry(key).or_insert((score, index));
     }
-    let backwards = std::iter::successors(ends.last().copied(), |&index| previous[index]);
+    let last = best.last_key_value().map(|(_, &(_, last))| last);
+    let backwards = std::iter::successors(last, |&index| previous[index]);
     let mut found: Vec<_> = backwards.map(|index| entries[index]).collect();
     found.reverse();
     found

@@ -40,7 +40,7 @@ pub fn places(edit: &Edit, text: Range<usize>, items: &[Item]) -> Vec<Place> {
         }
     }
     end_run(&mut run, after..usize::MAX);
-    longest_increasing(candidates)
+    longest_increasing(candidates, |_| 0)
         .into_iter()
         .for_each(|(offset, index)| places[index] = Place::Within(offset));
 

@@ -101,6 +101,21 @@ fn comments_move_with_their_op_and_outlast_it() {
 }
 
 #[test]
+fn of_two_ops_that_swap_the_smaller_is_the_one_that_moves() {
+    let small = "\"u.a\"() : () -> ()\n";
+    let large = "\"u.b\"() ({\n  \"u.c\"() : () -> ()\n}) : () -> ()\n";
+    let (note, end) = ("\n// On its own.\n\n", "\"u.d\"() : () -> ()\n");
+    let down = edited(&format!("{small}{note}{large}{end}"), |editor, ops| {
+        editor.move_to(ops[1], Builder::before(ops[4]))
+    });
+    assert!(down.ends_with(&format!("// On its own.\n\n{large}{small}{end}")), "{down}");
+    let up = edited(&format!("{large}{note}{small}{end}"), |editor, ops| {
+        editor.move_to(ops[3], Builder::before(ops[1]))
+    });
+    assert!(up.starts_with(&format!("{small}{large}\n// On its own.\n")), "{up}");
+}
+
+#[test]
 fn a_replacement_inherits_the_name_the_place_and_the_location() {
     let text = "// Two.\n%two = \"u.a\"() : () -> index loc(\"here\") // so\n\"u.b\"(%two) : (index) -> ()\n";
     let changed = edited(text, |editor, ops| {
