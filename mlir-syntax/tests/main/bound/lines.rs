@@ -61,15 +61,14 @@ impl Before {
             displaced: HashSet::new(),
         };
         before.ops = before.states(document);
-        before.watch(document);
+        before.watch(document.module().as_operation());
         before
     }
 
     /// Notes what has moved or gone, which later edits could hide.
-    pub fn watch(&mut self, document: &Document) {
+    pub fn watch(&mut self, module: OperationRef) {
         let place = |op: OperationRef| (Address::from(op), place(op));
-        let now: Vec<_> =
-            find_all(document.module().as_operation()).into_iter().map(place).collect();
+        let now: Vec<_> = find_all(module).into_iter().map(place).collect();
         let [old, new] =
             [&self.latest, &now].map(|ops| ops.iter().cloned().collect::<HashMap<_, _>>());
         let survivors = |ops: &[(Address, _)]| -> Vec<_> {
@@ -93,7 +92,7 @@ impl Before {
     /// Asserts that each line with only unchanged ops, comments or aliases is in `printed`: in order
     /// if nothing moved, and with its indentation unless it may have moved.
     pub fn assert_kept(mut self, document: &Document, printed: &[u8], name: &str) {
-        self.watch(document);
+        self.watch(document.module().as_operation());
         let after = self.states(document);
         let old: HashMap<_, _> = self.ops.iter().map(|(op, state)| (op, state)).collect();
         let new: HashMap<_, _> = after.iter().map(|(op, state)| (op, state)).collect();

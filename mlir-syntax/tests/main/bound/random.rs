@@ -26,7 +26,11 @@ fn random_edits_touch_only_what_they_change() {
             // Each edit frees what it erased, so the next one reuses addresses.
             let is_valid = (0..random.usize(1..=4)).all(|_| {
                 let edited = document.edit(|editor| {
-                    (0..random.usize(1..=2)).for_each(|_| edit_once(editor, &before, &mut random));
+                    for _ in 0..random.usize(1..=2) {
+                        edit_once(editor, &before, &mut random);
+                        // Replacing an op would hide that it has moved.
+                        before.watch(editor.module());
+                    }
                     Ok(())
                 });
                 // An op may have been moved out of one that was then erased, and still use its values.
@@ -34,7 +38,6 @@ fn random_edits_touch_only_what_they_change() {
                     assert!(error.to_string().contains("is in use"), "{name}: {error}");
                     return false;
                 }
-                before.watch(&document);
                 document.verify().is_ok()
             });
             tried += 1;
