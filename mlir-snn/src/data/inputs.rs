@@ -1,8 +1,6 @@
 //! The files for all of a network's inputs.
 
-use super::blocks::runs;
 use super::{Block, Extent, Frames, ReadOptions};
-use crate::InputRange;
 use crate::error::{Error, Result};
 use crate::runtime::Port;
 use itertools::Itertools;
@@ -94,21 +92,6 @@ impl Inputs {
     /// A block of each input.
     pub fn read(&mut self, block: &Block) -> Result<Vec<Vec<f32>>> {
         self.0.iter_mut().map(|frames| frames.read(block)).collect()
-    }
-
-    /// Reads all of each input, to find the range that [`crate::Model::quantize`] should give it.
-    pub fn calibrate(&mut self) -> Result<Vec<InputRange>> {
-        const STEPS_AT_ONCE: usize = 256;
-        let Extent { samples, steps, .. } = self.extent();
-        let mut ranges = vec![InputRange::Whole(0.0); self.0.len()];
-        for (samples, steps) in
-            itertools::iproduct!(runs(samples, 1), runs(steps, STEPS_AT_ONCE).collect_vec())
-        {
-            for (range, values) in ranges.iter_mut().zip(self.read(&Block { samples, steps })?) {
-                *range = range.including(&values);
-            }
-        }
-        Ok(ranges)
     }
 
     pub(crate) fn is_binned(&self) -> bool {

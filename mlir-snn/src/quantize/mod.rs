@@ -6,6 +6,7 @@
 
 #[cfg(test)]
 mod bounds;
+mod calibrate;
 mod compare;
 mod magnitudes;
 mod neurons;
