@@ -16,7 +16,10 @@ def SNN_Reset : I32EnumAttr<"Reset", "what a spike does to the voltage", [
     I32EnumAttrCase<"Subtract", 1, "subtract">,
     I32EnumAttrCase<"SubtractLate", 2, "subtract_late">,
     I32EnumAttrCase<"SubtractOnce", 3, "subtract_once">,
-    I32EnumAttrCase<"ZeroLate", 4, "zero_late">]> {
+    I32EnumAttrCase<"ZeroLate", 4, "zero_late">,
+    I32EnumAttrCase<"None", 5, "none">,
+    I32EnumAttrCase<"SubtractFirst", 6, "subtract_first">,
+    I32EnumAttrCase<"ZeroFirst", 7, "zero_first">]> {
   let cppNamespace = "::mlir::snn";
 }
 

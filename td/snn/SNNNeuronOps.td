@@ -15,6 +15,9 @@ class SNN_Parameter<string name> {
   string clause = "`" # name # "` `(` $" # name # " `:` type($" # name # ") `)`";
 }
 
+// Bytecode stores an op's declared attributes by position, so declaring one
+// more makes stored files unreadable. That is why `max_spikes`, and the floor
+// of neurons that do not fire, are read from the attribute dictionary instead.
 class SNN_NeuronOp<string mnemonic, bit hasCurrent, bit fires>
     : SNN_Op<mnemonic, [SNN_NeuronOpInterface, AttrSizedOperandSegments]> {
   defvar parameters =
@@ -48,7 +51,9 @@ def SNN_LiOp : SNN_NeuronOp<"li", /*hasCurrent=*/0, /*fires=*/0> {
   let summary = "Leaky integrators";
   let description = [{
     `v = decay v + gain x + drift`; the output is `v`. All operands have one
-    shape. A gain that is left out is 1, and any other parameter 0.
+    shape. A gain that is left out is 1, and any other parameter 0. With
+    `v_min_float` or `v_min_int`, the voltage is then raised to that floor for
+    the next step; the output is not.
 
     In fixed point the states are i32, and they and the parameters have
     `d_scale` fractional bits. A product is taken in 64 bits and shifted right,
@@ -72,16 +77,19 @@ def SNN_LifOp : SNN_NeuronOp<"lif", /*hasCurrent=*/0, /*fires=*/1> {
     | --- | --- |
     | `above` (default) | `v > threshold` |
     | `at_or_above` | `v >= threshold` |
-    | `count` | `floor(max(v, 0) / threshold)`, at most what the output holds |
+    | `count` | `floor(max(v, 0) / threshold)`, at most the integer attribute `max_spikes` and what the output holds |
     | `was_above` | `was` |
 
-    | `reset` | Before firing | After firing |
-    | --- | --- | --- |
-    | `value` (default) | | `v = v_reset` where `s` is not 0 |
-    | `subtract` | | `v -= s threshold` |
-    | `subtract_late` | `v -= was threshold` | |
-    | `subtract_once` | `v -= was threshold` | `v -= (s - was) threshold` |
-    | `zero_late` | `v = 0` where `was` | |
+    | `reset` | Before integrating | Before firing | After firing |
+    | --- | --- | --- | --- |
+    | `value` (default) | | | `v = v_reset` where `s` is not 0 |
+    | `subtract` | | | `v -= s threshold` |
+    | `subtract_late` | | `v -= was threshold` | |
+    | `subtract_once` | | `v -= was threshold` | `v -= (s - was) threshold` |
+    | `subtract_first` | `v -= was threshold` | | |
+    | `zero_late` | | `v = 0` where `was` | |
+    | `zero_first` | `v = 0` where `was` | | |
+    | `none` | | | |
 
     Last, the voltage is raised to `v_min`, if there is one.
 

@@ -296,6 +296,22 @@ func.func @parameter_twice(%x: memref<4xf32>, %v: memref<4xf32>, %y: memref<4xf3
 
 // -----
 
+func.func @limit_without_count(%x: memref<4xf32>, %v: memref<4xf32>, %y: memref<4xf32>) {
+  // expected-error @+1 {{has max_spikes, which needs fire(count)}}
+  snn.lif ins(%x) state(%v) out(%y) {max_spikes = 2 : i64} : memref<4xf32>, memref<4xf32> -> memref<4xf32>
+  return
+}
+
+// -----
+
+func.func @limit_of_zero(%x: memref<4xf32>, %v: memref<4xf32>, %y: memref<4xf32>) {
+  // expected-error @+1 {{needs a max_spikes of 1 or more, but has 0}}
+  snn.lif ins(%x) state(%v) out(%y) fire(count) {max_spikes = 0 : i64, threshold_float = 1.0 : f64} : memref<4xf32>, memref<4xf32> -> memref<4xf32>
+  return
+}
+
+// -----
+
 func.func @count_by_zero(%x: memref<4xf32>, %v: memref<4xf32>, %y: memref<4xf32>) {
   // expected-error @+1 {{counts spikes, so it needs a positive threshold}}
   snn.lif ins(%x) state(%v) out(%y) fire(count) : memref<4xf32>, memref<4xf32> -> memref<4xf32>

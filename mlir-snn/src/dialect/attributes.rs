@@ -23,3 +23,12 @@ pub const DT: &str = "snn.dt";
 
 /// On the step function: the flags that the NIR file was read with.
 pub const RULE: &str = "snn.rule";
+
+/// On neurons that count their spikes: the most that one neuron gives in a step.
+pub const MAX_SPIKES: &str = "max_spikes";
+
+/// On neurons in float: the floor of their voltage.
+pub const V_MIN_FLOAT: &str = "v_min_float";
+
+/// On neurons in fixed point: the floor of their voltage.
+pub const V_MIN_INT: &str = "v_min_int";

@@ -1,10 +1,13 @@
 //! One description of a neuron op, whichever of the four it is.
 
+use super::attributes::{MAX_SPIKES, V_MIN_FLOAT, V_MIN_INT};
 use super::forms::shaped;
 use super::{Fire, NeuronOpInterface, Reset, cubali, cubalif, li, lif};
 use enum_map::{Enum, EnumMap, enum_map};
+use melior::ir::operation::OperationLike;
 use melior::ir::{OperationRef, Value, ValueLike};
-use mlir_bridge::{Builder, Element, Number};
+use mlir_bridge::ods::{Codec, attribute};
+use mlir_bridge::{Builder, Element, Number, View};
 
 /// A parameter of the neuron equations, which the `snn.lif` and `snn.cubali` ops describe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Enum)]
@@ -37,12 +40,14 @@ pub enum Coefficient<T> {
 }
 
 /// How neurons spike.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Firing {
     /// When they spike.
     pub fire: Fire,
     /// What a spike does to the voltage.
     pub reset: Reset,
+    /// Under [`Fire::Count`], the most spikes of one neuron in a step.
+    pub max_spikes: Option<i64>,
 }
 
 /// All that decides how a layer of neurons behaves. `T` holds a value for each neuron.
@@ -119,7 +124,7 @@ impl<'c: 'a, 'a> Dynamics<Value<'c, 'a>> {
             Drift => (op.drift(), op.drift_float(), op.drift_int()),
             Threshold => (op.threshold(), op.threshold_float(), op.threshold_int()),
             VReset => (op.v_reset(), op.v_reset_float(), op.v_reset_int()),
-            VMin => (op.v_min(), op.v_min_float(), op.v_min_int()),
+            VMin => (op.v_min(), undeclared(op, V_MIN_FLOAT)?, undeclared(op, V_MIN_INT)?),
         };
         let is_float = shaped(op.voltage()).element.is_float();
         let mut parameters = EnumMap::default();
@@ -156,7 +161,11 @@ impl<'c: 'a, 'a> Dynamics<Value<'c, 'a>> {
         let d_scale = (!is_float).then(|| op.d_scale().unwrap_or(0));
         Ok(Self {
             has_current,
-            firing: fires.then_some(Firing { fire, reset }),
+            firing: fires.then_some(Firing {
+                fire,
+                reset,
+                max_spikes: undeclared::<i64>(op, MAX_SPIKES)?,
+            }),
             d_scale,
             limit: op.limit(),
             parameters,
@@ -211,13 +220,40 @@ impl<'c: 'a, 'a> Dynamics<Value<'c, 'a>> {
                 .reset(Some($rule.reset).filter(|&reset| reset != Reset::Value))
             };
         }
-        match (current, self.firing) {
+        let op = match (current, self.firing) {
             (None, None) => b.insert(leaky!(li(input, voltage, output))),
             (None, Some(rule)) => b.insert(firing!(leaky!(lif(input, voltage, output)), rule)),
             (Some(i), None) => b.insert(current_based!(cubali(input, i, voltage, output))),
             (Some(i), Some(rule)) => {
                 b.insert(firing!(current_based!(cubalif(input, i, voltage, output)), rule))
             }
+        };
+        if let Some(most) = self.firing.and_then(|firing| firing.max_spikes) {
+            b.annotate::<i64>(op, MAX_SPIKES, most);
         }
+        match self.parameters[Parameter::VMin].as_ref().filter(|_| self.firing.is_none()) {
+            None => {}
+            Some(Coefficient::Uniform(Number::Float(floor))) => {
+                b.annotate::<f64>(op, V_MIN_FLOAT, *floor)
+            }
+            Some(Coefficient::Uniform(Number::Integer(floor))) => {
+                b.annotate::<i64>(op, V_MIN_INT, *floor)
+            }
+            Some(Coefficient::PerNeuron(_)) => panic!("neurons that do not fire share one floor"),
+        }
+        op
+    }
+}
+
+/// An attribute that ODS does not declare for every neuron op, and so does not check.
+fn undeclared<T: for<'c> Codec<'c, Decoded = T>>(
+    op: NeuronOpInterface,
+    name: &str,
+) -> Result<Option<T>, String> {
+    match attribute::<T>(op.operation(), name) {
+        None if op.operation().has_attribute(name) => {
+            Err(format!("has a {name} of the wrong type"))
+        }
+        value => Ok(value),
     }
 }

@@ -152,6 +152,10 @@ fn neuron(op: NeuronOpInterface) -> Outcome {
         };
         require!(positive, "counts spikes, so it needs a positive threshold");
     }
+    if let Some(most) = dynamics.firing.and_then(|firing| firing.max_spikes) {
+        require!(op.fire() == Some(Fire::Count), "has max_spikes, which needs fire(count)");
+        require!(most > 0, "needs a max_spikes of 1 or more, but has {most}");
+    }
     Ok(())
 }
 

@@ -29,7 +29,8 @@ pub fn neuron<'c: 'a, 'a>(
     let current = old.current.map(|current| {
         saturate(b, step.integrate(CurDecay, current, CurGain, input), dynamics.limit)
     });
-    let voltage = step.integrate(Decay, old.voltage, Gain, current.unwrap_or(input));
+    let start = step.reset_first(old.voltage);
+    let voltage = step.integrate(Decay, start, Gain, current.unwrap_or(input));
     let voltage = saturate(
         b,
         step.given(Drift).map_or(voltage, |drift| b.add(voltage, drift)),
@@ -39,6 +40,7 @@ pub fn neuron<'c: 'a, 'a>(
         Some(firing) => step.fire(firing, old.voltage, voltage, output),
         None => (voltage, voltage),
     };
+    let voltage = step.given(Parameter::VMin).map_or(voltage, |floor| b.at_least(voltage, floor));
     (States { current, voltage }, spikes)
 }
 
@@ -116,10 +118,25 @@ impl<'c: 'a, 'a> Step<'_, 'c, 'a> {
         b.only(b.nonzero(b.value(arith::andi(bits, top_of_exponent))), kept)
     }
 
+    /// The last step's voltage, after any reset that comes before this step's leak and input.
+    fn reset_first(&self, old: Value<'c, 'a>) -> Value<'c, 'a> {
+        let b = self.b;
+        match self.dynamics.firing.map(|firing| firing.reset) {
+            Some(Reset::SubtractFirst) => {
+                let threshold = self.or_zero(Parameter::Threshold);
+                b.sub(old, b.only(b.above(old, threshold), threshold))
+            }
+            Some(Reset::ZeroFirst) => {
+                b.select(b.above(old, self.or_zero(Parameter::Threshold)), b.like(old, 0), old)
+            }
+            _ => old,
+        }
+    }
+
     /// Returns the voltage after any reset, and the spikes.
     fn fire(
         &self,
-        Firing { fire, reset }: Firing,
+        Firing { fire, reset, max_spikes }: Firing,
         old: Value<'c, 'a>,
         voltage: Value<'c, 'a>,
         output: Element,
@@ -131,7 +148,11 @@ impl<'c: 'a, 'a> Step<'_, 'c, 'a> {
                 b.sub(voltage, b.only(was_above(), threshold))
             }
             Reset::ZeroLate => b.select(was_above(), b.like(voltage, 0), voltage),
-            Reset::Value | Reset::Subtract => voltage,
+            Reset::Value
+            | Reset::Subtract
+            | Reset::SubtractFirst
+            | Reset::ZeroFirst
+            | Reset::None => voltage,
         };
         let fired = match fire {
             Fire::Above => Some(b.above(v, threshold)),
@@ -141,7 +162,7 @@ impl<'c: 'a, 'a> Step<'_, 'c, 'a> {
         };
         let spikes = match fired {
             Some(fired) => spike(b, fired, v, element_of(v)),
-            None => self.count(v, threshold, output),
+            None => self.count(v, threshold, max_spikes.unwrap_or(i64::MAX), output),
         };
         let v = match (reset, fired) {
             (Reset::Value, _) => b.select(
@@ -155,22 +176,34 @@ impl<'c: 'a, 'a> Step<'_, 'c, 'a> {
                 let fresh = b.sub(spikes, spike(b, was_above(), v, element_of(v)));
                 b.sub(v, b.mul(fresh, threshold))
             }
-            (Reset::SubtractLate | Reset::ZeroLate, _) => v,
+            (
+                Reset::SubtractLate
+                | Reset::ZeroLate
+                | Reset::SubtractFirst
+                | Reset::ZeroFirst
+                | Reset::None,
+                _,
+            ) => v,
         };
-        let v = self.given(Parameter::VMin).map_or(v, |floor| b.at_least(v, floor));
         (v, b.cast(spikes, output))
     }
 
-    /// `floor(max(v, 0) / threshold)`, in `v`'s type.
-    fn count(&self, v: Value<'c, 'a>, threshold: Value<'c, 'a>, output: Element) -> Value<'c, 'a> {
+    /// `floor(max(v, 0) / threshold)`, but no more than `most`, in `v`'s type.
+    fn count(
+        &self,
+        v: Value<'c, 'a>,
+        threshold: Value<'c, 'a>,
+        most: i64,
+        output: Element,
+    ) -> Value<'c, 'a> {
         let b = self.b;
         if !output.is_float() {
             // Dividing by a per-neuron threshold of 0 would trap.
             let quotient = b.div(v, b.at_least(threshold, b.like(v, 1)));
-            return b.clamp(quotient, 0..=*output.signed_range().end());
+            return b.clamp(quotient, 0..=most.min(*output.signed_range().end()));
         }
         // Going through an integer needs no maths library.
-        let most = if output == Element::F16 { 1 << 15 } else { 1 << 30 };
+        let most = most.min(if output == Element::F16 { 1 << 15 } else { 1 << 30 });
         b.cast(b.cast(b.clamp(b.div(v, threshold), 0..=most), Element::I32), output)
     }
 }

@@ -266,7 +266,8 @@ impl Generator {
             Fire::CASES[self.rng.usize(..Fire::CASES.len())],
             Reset::CASES[self.rng.usize(..Reset::CASES.len())],
         );
-        let firing = (self.rng.u8(..5) > 0).then_some(Firing { fire, reset });
+        let max_spikes = (fire == Fire::Count && self.rng.bool()).then(|| self.rng.i64(1..4));
+        let firing = (self.rng.u8(..5) > 0).then_some(Firing { fire, reset, max_spikes });
         let parameters = enum_map::EnumMap::from_fn(|parameter| {
             let (applies, is_optional, range) = match parameter {
                 Parameter::CurDecay => (has_current, false, 0..=6),
@@ -275,10 +276,12 @@ impl Generator {
                 Parameter::Gain => (true, true, 1..=8),
                 Parameter::Drift => (true, true, -1..=2),
                 Parameter::Threshold => (firing.is_some(), false, 8..=24),
-                Parameter::VReset | Parameter::VMin => (firing.is_some(), true, -8..=2),
+                Parameter::VReset => (firing.is_some(), true, -8..=2),
+                Parameter::VMin => (true, true, -8..=2),
             };
+            let may_vary = firing.is_some() || parameter != Parameter::VMin;
             (applies && !(is_optional && self.rng.bool())).then(|| match self.rng.u8(..4) {
-                0 => Coefficient::PerNeuron(
+                0 if may_vary => Coefficient::PerNeuron(
                     self.constant(self.state, &shape, |all| all.eighths(range.clone())),
                 ),
                 _ => Coefficient::Uniform(self.eighths(range)),

@@ -138,7 +138,7 @@ impl Framework {
             (ResetMode::Zero, true, false) if !is_plain_leaky => Reset::ZeroLate,
             (ResetMode::Zero, ..) => Reset::Value,
         };
-        Firing { fire, reset }
+        Firing { fire, reset, max_spikes: None }
     }
 }
 
