@@ -75,7 +75,8 @@ fn run(arguments: Arguments) -> Result<(), Error> {
 }
 
 fn print(text: &[u8]) -> Result<(), Error> {
-    match std::io::stdout().write_all(text) {
+    let mut stdout = std::io::stdout();
+    match stdout.write_all(text).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }

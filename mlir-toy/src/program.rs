@@ -90,7 +90,8 @@ impl<'c> Program<'c> {
         &self.files
     }
 
-    /// Runs it in this process, and gives its exit status. If it aborts, so does the process.
+    /// Runs it in this process, and gives its exit status. If it aborts, or cannot write its
+    /// output, the process ends with it.
     pub fn run(self, options: Options) -> Result<u8, Error> {
         self.require_main()?;
         let target = Target::host()?.with_level(options.level);

@@ -3,11 +3,13 @@
 llvm.mlir.global external @stdout() : !llvm.ptr
 llvm.mlir.global external @stderr() : !llvm.ptr
 llvm.func @__errno_location() -> !llvm.ptr
+llvm.func @_exit(i32)
 llvm.func @abort()
 llvm.func @calloc(i64, i64) -> !llvm.ptr
 llvm.func @fflush(!llvm.ptr) -> i32
 llvm.func @fprintf(!llvm.ptr, !llvm.ptr, ...) -> i32
 llvm.func @free(!llvm.ptr)
+llvm.func @perror(!llvm.ptr)
 llvm.func @scanf(!llvm.ptr, ...) -> i32
 llvm.func @strspn(!llvm.ptr, !llvm.ptr) -> i64
 llvm.func @strtod(!llvm.ptr, !llvm.ptr) -> f64
@@ -22,6 +24,7 @@ llvm.mlir.global internal constant @__toy_abort_format("%s:%d:FATAL ERROR: abort
 llvm.mlir.global internal constant @__toy_word_format("%1023s\00")
 llvm.mlir.global internal constant @__toy_digits("0123456789+-.eE\00")
 llvm.mlir.global internal constant @__toy_no_number("the input has no decimal number of that type\00")
+llvm.mlir.global internal constant @__toy_unwritten("error: cannot write the output\00")
 llvm.mlir.global internal @__toy_word(dense<0> : tensor<1024xi8>) : !llvm.array<1024 x i8>
 
 // `how` has 1 to end the line, and 2 for standard error.
@@ -32,6 +35,30 @@ llvm.func internal @__toy_format(%formats: !llvm.ptr, %how: i32) -> !llvm.ptr {
   llvm.return %format : !llvm.ptr
 }
 
+// Ends the program with status 1 if `result`, of `fprintf` or `fflush`, says that output was lost.
+llvm.func internal @__toy_require_written(%result: i32) {
+  %zero = llvm.mlir.constant(0 : i32) : i32
+  %failed = llvm.icmp "slt" %result, %zero : i32
+  llvm.cond_br %failed, ^lost, ^fine
+^lost:
+  %message = llvm.mlir.addressof @__toy_unwritten : !llvm.ptr
+  llvm.call @perror(%message) : (!llvm.ptr) -> ()
+  %status = llvm.mlir.constant(1 : i32) : i32
+  llvm.call @_exit(%status) : (i32) -> ()
+  llvm.unreachable
+^fine:
+  llvm.return
+}
+
+// A program calls this last: C would flush at exit too, but ignore a failure.
+llvm.func internal @__toy_flush() attributes {no_inline} {
+  %address = llvm.mlir.addressof @stdout : !llvm.ptr
+  %out = llvm.load %address : !llvm.ptr -> !llvm.ptr
+  %result = llvm.call @fflush(%out) : (!llvm.ptr) -> i32
+  llvm.call @__toy_require_written(%result) : (i32) -> ()
+  llvm.return
+}
+
 // Output is flushed before an error is written, so that the two keep their order.
 llvm.func internal @__toy_stream(%how: i32) -> !llvm.ptr {
   %two = llvm.mlir.constant(2 : i32) : i32
@@ -40,7 +67,7 @@ llvm.func internal @__toy_stream(%how: i32) -> !llvm.ptr {
   %to_error = llvm.icmp "uge" %how, %two : i32
   llvm.cond_br %to_error, ^error, ^done(%out : !llvm.ptr)
 ^error:
-  %ignored = llvm.call @fflush(%out) : (!llvm.ptr) -> i32
+  llvm.call @__toy_flush() : () -> ()
   %error_address = llvm.mlir.addressof @stderr : !llvm.ptr
   %error = llvm.load %error_address : !llvm.ptr -> !llvm.ptr
   llvm.br ^done(%error : !llvm.ptr)
@@ -52,8 +79,9 @@ llvm.func internal @__toy_write_integer(%value: i64, %how: i32) attributes {no_i
   %formats = llvm.mlir.addressof @__toy_integer_formats : !llvm.ptr
   %format = llvm.call @__toy_format(%formats, %how) : (!llvm.ptr, i32) -> !llvm.ptr
   %stream = llvm.call @__toy_stream(%how) : (i32) -> !llvm.ptr
-  %ignored = llvm.call @fprintf(%stream, %format, %value) vararg(!llvm.func<i32 (ptr, ptr, ...)>)
+  %result = llvm.call @fprintf(%stream, %format, %value) vararg(!llvm.func<i32 (ptr, ptr, ...)>)
       : (!llvm.ptr, !llvm.ptr, i64) -> i32
+  llvm.call @__toy_require_written(%result) : (i32) -> ()
   llvm.return
 }
 
@@ -65,8 +93,9 @@ llvm.func internal @__toy_write_float(%value: f64, %how: i32) attributes {no_inl
   %formats = llvm.mlir.addressof @__toy_float_formats : !llvm.ptr
   %format = llvm.call @__toy_format(%formats, %how) : (!llvm.ptr, i32) -> !llvm.ptr
   %stream = llvm.call @__toy_stream(%how) : (i32) -> !llvm.ptr
-  %ignored = llvm.call @fprintf(%stream, %format, %shown) vararg(!llvm.func<i32 (ptr, ptr, ...)>)
+  %result = llvm.call @fprintf(%stream, %format, %shown) vararg(!llvm.func<i32 (ptr, ptr, ...)>)
       : (!llvm.ptr, !llvm.ptr, f64) -> i32
+  llvm.call @__toy_require_written(%result) : (i32) -> ()
   llvm.return
 }
 
@@ -74,8 +103,9 @@ llvm.func internal @__toy_write_text(%text: !llvm.ptr, %most: i32, %how: i32) at
   %formats = llvm.mlir.addressof @__toy_text_formats : !llvm.ptr
   %format = llvm.call @__toy_format(%formats, %how) : (!llvm.ptr, i32) -> !llvm.ptr
   %stream = llvm.call @__toy_stream(%how) : (i32) -> !llvm.ptr
-  %ignored = llvm.call @fprintf(%stream, %format, %most, %text) vararg(!llvm.func<i32 (ptr, ptr, ...)>)
+  %result = llvm.call @fprintf(%stream, %format, %most, %text) vararg(!llvm.func<i32 (ptr, ptr, ...)>)
       : (!llvm.ptr, !llvm.ptr, i32, !llvm.ptr) -> i32
+  llvm.call @__toy_require_written(%result) : (i32) -> ()
   llvm.return
 }
 
@@ -88,8 +118,12 @@ llvm.func internal @__toy_print(%value: f64) attributes {no_inline} {
 
 llvm.func internal @__toy_abort(%file: !llvm.ptr, %line: i32, %cause: !llvm.ptr)
     attributes {no_inline, passthrough = ["cold", "noreturn"]} {
-  %how = llvm.mlir.constant(2 : i32) : i32
-  %stream = llvm.call @__toy_stream(%how) : (i32) -> !llvm.ptr
+  // The abort is reported even if the output before it is lost.
+  %out_address = llvm.mlir.addressof @stdout : !llvm.ptr
+  %out = llvm.load %out_address : !llvm.ptr -> !llvm.ptr
+  %flushed = llvm.call @fflush(%out) : (!llvm.ptr) -> i32
+  %error_address = llvm.mlir.addressof @stderr : !llvm.ptr
+  %stream = llvm.load %error_address : !llvm.ptr -> !llvm.ptr
   %zero = llvm.mlir.constant(0 : i8) : i8
   %first = llvm.load %cause : !llvm.ptr -> i8
   %has_cause = llvm.icmp "ne" %first, %zero : i8

@@ -83,22 +83,18 @@ fn main() -> ExitCode {
     let outcome = match (&arguments.command, &arguments.file, arguments.completions) {
         (Some(Command::Run { file, flags }), ..) => run(file, flags.options()),
         (_, Some(file), _) => compile(file, &arguments).map(|()| 0),
-        (.., shell) => {
-            shell.into_iter().for_each(|shell| {
-                clap_complete::generate(
-                    shell,
-                    &mut Arguments::command(),
-                    "toyc",
-                    &mut std::io::stdout(),
-                )
-            });
-            Ok(0)
-        }
+        (.., shell) => shell.map_or(Ok(()), print_completions).map(|()| 0),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
         _ = writeln!(std::io::stderr(), "{error}");
         1
     }))
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<(), Error> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "toyc", &mut script);
+    Ok(Destination::new(None, &[])?.write(|writer| writer.write_all(&script))?)
 }
 
 fn run(file: &Path, options: Options) -> Result<u8, Error> {

@@ -147,10 +147,13 @@ impl<'c: 'a, 'a> Lowering<'_, 'c, 'a> {
         let ending = ops.last().copied().and_then(Op::cast);
         let value = match ending {
             Some(Op::Test(op)) => return Ok(Some(self.value(op.condition()))),
-            Some(Op::Exit(op)) => Some(op.status().map_or_else(
-                || self.number(Scalar::Int32, 0),
-                |status| self.converted(status, Scalar::Int32),
-            )),
+            Some(Op::Exit(op)) => {
+                self.call("__toy_flush", &[], None);
+                Some(op.status().map_or_else(
+                    || self.number(Scalar::Int32, 0),
+                    |status| self.converted(status, Scalar::Int32),
+                ))
+            }
             Some(Op::Return(op)) => op.value().map(|value| self.value(value)),
             _ => return Ok(None),
         };

@@ -1,6 +1,7 @@
 //! The `mlir-edit` command.
 
 mod arguments;
+mod diff;
 mod job;
 
 use arguments::Arguments;
@@ -50,8 +51,11 @@ fn run(arguments: &Arguments) -> Result<()> {
     if arguments.in_place && (is_stdin || !file.is_file()) {
         return Err(format!("{name}: only a regular file can be edited in place").into());
     }
-    let target = if arguments.in_place { Some(&**file) } else { arguments.output.as_deref() };
-    let destination = Destination::new(target, &[])?;
+    let destination = if arguments.in_place {
+        Destination::new(Some(file), &[])?
+    } else {
+        Destination::new(arguments.output.as_deref(), &[file])?
+    };
 
     let new = job::edit(arguments, &old, &name)?;
     if new.fallbacks > 0 {
@@ -61,10 +65,7 @@ fn run(arguments: &Arguments) -> Result<()> {
         ));
     }
     if arguments.diff {
-        let diff = similar::TextDiff::configure()
-            .algorithm(similar::Algorithm::Patience)
-            .diff_lines(&old, &new.text);
-        destination.write(|writer| diff.unified_diff().header(&name, &name).to_writer(writer))?;
+        destination.write(|writer| diff::write(writer, &name, &old, &new.text))?;
     } else if !(arguments.in_place && new.text == old) {
         destination.write(|writer| writer.write_all(&new.text))?;
     }
