@@ -162,6 +162,7 @@ fn everything_is_rebuilt_as_it_was() {
             "{ops} ops of {} kinds, {given_types} with types given; {definitions} types and attributes",
             kinds.len()
         );
+        assert!(ops > 0, "no op of $MLIR_CORPUS was rebuilt");
         println!("{} parts did not parse; not generated: {skipped:?}", unparsed.len());
     }
 }

@@ -20,6 +20,7 @@ np.save(scratch / "input.npy", frames)
 subprocess.run(["snn", "run", model, scratch / "input.npy", *flags, "-o", scratch / "host.npy"], check=True)
 host = np.load(scratch / "host.npy").ravel()
 assert host.any(), "a silent network shows nothing"
+assert np.isfinite(host).all(), "NumPy's assertions take NaN to equal NaN"
 
 settings = {"BOARD": board, "BUILD": scratch, "MODEL": model, "FLAGS": " ".join(flags), "SNN": shutil.which("snn")}
 settings |= {"MAIN": HERE / "replay.c", "DATA": ""}

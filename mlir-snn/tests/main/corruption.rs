@@ -66,6 +66,7 @@ fn damaged_models() {
     let clean = file("examples/digits/digits.nir");
     let describe = |path: &Path| format!("{:?}", mlir_snn::check(path, &snntorch()));
     let description = describe(&clean);
+    compile(&clean).unwrap();
     let refused = try_corruptions(&std::fs::read(clean).unwrap(), 2000, |path| {
         // Much damage is to unused space, and compiling the same network again shows nothing.
         if describe(path) != description {
@@ -95,7 +96,7 @@ fn damaged_inputs() {
     );
     for (model, clean, seeds) in inputs.into_iter().chain([table]) {
         let program = compile(&file(model)).unwrap();
-        let refused = try_corruptions(&clean, seeds, |path| {
+        let attempt = |path: &Path| {
             let mut inputs = Inputs::open(
                 program.inputs(),
                 &[path],
@@ -106,7 +107,11 @@ fn damaged_inputs() {
                 return Ok(());
             }
             run_in_blocks(&program, &mut inputs, |_, _| Ok(()))
-        });
-        assert!(refused > 0);
+        };
+        // A reader that refused everything would pass the rest.
+        let scratch = Scratch::new();
+        scratch.write("clean", &clean);
+        attempt(&scratch.path("clean")).unwrap();
+        assert!(try_corruptions(&clean, seeds, attempt) > 0);
     }
 }

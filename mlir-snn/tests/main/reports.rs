@@ -84,7 +84,7 @@ fn bench_prints_both_times() {
         .succeeded()
         .stdout;
     let times: Value = serde_json::from_str(&times).unwrap();
-    assert!(times["compile_s"].is_f64() && times["run_s"].is_f64());
+    assert!(["compile_s", "run_s"].iter().all(|key| times[key].as_f64() > Some(0.0)), "{times}");
 }
 
 #[test]

@@ -11,6 +11,10 @@ pub struct File {
 /// The project's own files, and any under `$MLIR_CORPUS`.
 pub fn all() -> Vec<File> {
     let corpus = std::env::var_os("MLIR_CORPUS").map(|folder| under(folder.as_ref()));
+    assert!(
+        corpus.as_ref().is_none_or(|files| !files.is_empty()),
+        "$MLIR_CORPUS has no .mlir files"
+    );
     own().into_iter().chain(corpus.into_iter().flatten()).collect()
 }
 
@@ -21,7 +25,7 @@ pub fn own() -> Vec<File> {
     files.extend(under(&root.join("examples")));
     let from_windows: Vec<_> = files.iter().map(from_windows).collect();
     files.extend(from_windows);
-
+    assert!(!files.is_empty(), "the project has no .mlir files to test on");
     files
 }
 

@@ -8,7 +8,7 @@ fn damaged_text_is_a_located_error_or_valid_ir() {
     let context = mlir_toy::context();
     let mut pieces: Vec<&[u8]> = "{ } ( ) [ ] ; , \" - . v1 v2 f0 STRING RETURN EXIT IMPORT FUNCTION CALL INT8 GET 9E999 é\u{301} \0 \r \t".split(' ').map(str::as_bytes).collect();
     pieces.extend([&b"\xff"[..], b"\n", b" \"text\" ", b""]);
-    let mut compiled = 0;
+    let (mut compiled, mut refused) = (0, 0);
     for seed in seeds(400) {
         let (mut rng, mut text) =
             (fastrand::Rng::with_seed(seed), generator::program(seed % 8).to_string().into_bytes());
@@ -22,11 +22,12 @@ fn damaged_text_is_a_located_error_or_valid_ir() {
         match Program::from_text(&context, "bad.toy", &text) {
             Ok(program) => compiled += mlir_bridge::verify(program.module()).map(|()| 1).unwrap(),
             Err(error) => {
-                assert!(error.to_string().starts_with("bad.toy:"), "seed {seed}: {error}")
+                assert!(error.to_string().starts_with("bad.toy:"), "seed {seed}: {error}");
+                refused += 1;
             }
         }
     }
-    assert!(compiled > 0);
+    assert!(compiled > 0 && refused > 0, "{compiled} compiled, and {refused} were refused");
 }
 
 #[test]

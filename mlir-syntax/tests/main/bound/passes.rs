@@ -67,21 +67,29 @@ fn renaming_every_symbol_touches_only_its_mentions() {
 
 #[test]
 fn lowering_keeps_the_meaning() {
-    let pipelines =
-        ["inline", "lower-affine,convert-scf-to-cf", "convert-func-to-llvm,convert-arith-to-llvm"];
-    // Upstream's lowerings abort on some files that were not meant for them.
-    for (file, pipeline) in itertools::iproduct!(&files::own(), pipelines) {
-        for text in modules(file) {
-            let context = context();
-            let mut document = parse(&context, text);
-            if run(&context, &mut document, pipeline).is_ok() {
-                print_faithfully(
-                    &document,
-                    Options::default(),
-                    &format!("{}: {pipeline}", file.name),
-                );
+    let pipelines = [
+        "inline",
+        "lower-affine,convert-scf-to-cf",
+        "linalg-generalize-named-ops,convert-func-to-llvm,convert-arith-to-llvm",
+    ];
+    for pipeline in pipelines {
+        let (mut changed, mut failures) = (0, Vec::new());
+        // Upstream's lowerings abort on some files of a corpus, which were not meant for them.
+        for file in &files::own() {
+            for text in modules(file) {
+                let (context, name) = (context(), format!("{}: {pipeline}", file.name));
+                let mut document = parse(&context, text);
+                match run(&context, &mut document, pipeline) {
+                    Ok(()) => {
+                        let (printed, _) = print_faithfully(&document, Options::default(), &name);
+                        changed += usize::from(printed != text);
+                    }
+                    Err(error) => failures.push(format!("{name}: {error}")),
+                }
             }
         }
+        assert!(failures.is_empty(), "{failures:#?}");
+        assert!(changed > 0, "{pipeline} changed nothing");
     }
 }
 
