@@ -25,6 +25,7 @@ mod ir;
 mod jit;
 pub mod ods;
 mod opt;
+mod overflow;
 mod pass;
 mod pattern;
 mod shim;
@@ -52,6 +53,7 @@ pub use ir::{
 };
 pub use jit::{Jit, PackedFunction};
 pub use opt::opt_main;
+pub use overflow::overflows;
 pub use pass::{Pass, PassBody, PassOptions, run_passes};
 pub use pattern::{Folded, Pattern, rewrite};
 pub use symbols::{SymbolRef, SymbolTable, SymbolUse, Symbols};

@@ -23,6 +23,31 @@ pub enum Error {
     /// The options or arguments do not fit the network.
     #[error("{0}")]
     Request(String),
+    /// A value in the network became infinite or NaN, so its results mean nothing.
+    #[error("{0}")]
+    Overflow(Overflow),
+}
+
+/// Where a network first overflowed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Overflow {
+    /// The sample.
+    pub sample: usize,
+    /// The step within it.
+    pub step: usize,
+    /// The node, once [`crate::data::overflowing_node`] has found it.
+    pub node: Option<String>,
+}
+
+impl Display for Overflow {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self { sample, step, node } = self;
+        let place = node.as_ref().map_or("the network".into(), |node| format!("node '{node}'"));
+        write!(
+            formatter,
+            "{place} overflows at step {step} of sample {sample}: a value becomes infinite or NaN; check the scale of the input and the weights, and that the time step suits the time constants"
+        )
+    }
 }
 
 /// One thing that is wrong with a file.

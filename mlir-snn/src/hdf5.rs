@@ -1,25 +1,19 @@
 //! Reads the HDF5 files that hold NIR graphs and NIR data.
 
+use crate::mistaken;
 use half::f16;
 use hdf5_pure::{DType, Dataset, Datatype, DatatypeByteOrder, Error, File, Layout};
 use std::fmt::Display;
-use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 
 pub const MAGIC: &[u8] = b"\x89HDF\r\n\x1a\n";
 
 pub fn open(path: &Path) -> Result<File, String> {
-    let mut start = Vec::new();
-    let file = std::fs::File::open(path).map_err(|error| error.to_string())?;
-    file.take(MAGIC.len() as u64).read_to_end(&mut start).map_err(|error| error.to_string())?;
-    if start != MAGIC {
-        return Err(if start.is_empty() {
-            "the file is empty"
-        } else {
-            "it is not an HDF5 file, as NIR files are"
-        }
-        .into());
+    let start = std::fs::File::open(path).and_then(mistaken::start_of);
+    let start = start.map_err(|error| error.to_string())?;
+    if !start.starts_with(MAGIC) {
+        return Err(mistaken::for_network(&start).into());
     }
     File::open_streaming(path).map_err(damaged)
 }

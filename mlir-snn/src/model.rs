@@ -4,7 +4,7 @@ use crate::compile::{CompileOptions, compile_network};
 use crate::data::{Inputs, Labels};
 use crate::embed::{EmbedOptions, Embedded, embed};
 use crate::error::{Error, InFile, Result};
-use crate::network::Network;
+use crate::network::{Network, Probe};
 use crate::nir::{Graph, ImportOptions};
 use crate::quantize::{Comparison, InputRange, compare, quantize_network};
 use crate::runtime::{Port, Program};
@@ -61,6 +61,17 @@ impl Model {
     pub fn inputs(&self) -> Vec<Port> {
         let [inputs, _] = Port::all(&self.0);
         inputs
+    }
+
+    /// The outputs, in the order that calls take them.
+    pub fn outputs(&self) -> Vec<Port> {
+        let [_, outputs] = Port::all(&self.0);
+        outputs
+    }
+
+    /// All that can be recorded, in the order of execution.
+    pub fn probes(&self) -> Vec<Probe> {
+        self.0.probes()
     }
 
     /// The length of a step, where the network has one.

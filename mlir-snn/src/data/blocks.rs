@@ -1,13 +1,7 @@
-//! Runs a program over inputs of any size, a block at a time.
+//! Samples and steps, and the blocks that they are cut into.
 
-use super::Inputs;
-use crate::error::Result;
-use crate::runtime::{Program, Simulation};
 use std::fmt::{self, Display};
 use std::ops::Range;
-
-/// About how much memory each thread's share of a block takes.
-const BYTES_PER_THREAD: usize = 16 << 20;
 
 /// The leading axes of an input, which the output has too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,46 +62,14 @@ impl Block {
     }
 }
 
-/// Runs every sample from rest, and hands each block's outputs to `consume`.
-///
-/// A sample's blocks come in the order of their steps.
-pub fn run_in_blocks(
-    program: &Program,
-    inputs: &mut Inputs,
-    mut consume: impl FnMut(&Block, &[Vec<f32>]) -> Result<()>,
-) -> Result<()> {
-    let Extent { samples, steps, .. } = inputs.extent();
-    let frame_bytes: usize =
-        program.inputs().iter().chain(program.outputs()).map(|port| 4 * port.size()).sum();
-    let steps_at_once = (BYTES_PER_THREAD / frame_bytes).clamp(1, steps);
-    let samples_each =
-        (BYTES_PER_THREAD / (steps_at_once * frame_bytes + program.state_bytes())).max(1);
-    let samples_at_once =
-        if samples == 1 { 1 } else { samples_each * rayon::current_num_threads() };
-
-    let mut outputs = vec![Vec::new(); program.outputs().len()];
-    let mut kept: Option<Simulation> = None;
-    for samples in runs(samples, samples_at_once) {
-        kept.take_if(|simulation| simulation.samples() != samples.len());
-        kept.iter_mut().for_each(Simulation::reset);
-        let simulation = kept.get_or_insert_with(|| program.start_batch(samples.len()));
-        for steps in runs(steps, steps_at_once) {
-            let block = Block { samples: samples.clone(), steps };
-            let values = inputs.read(&block)?;
-            let mut slices = Vec::new();
-            for (output, port) in outputs.iter_mut().zip(program.outputs()) {
-                output.resize(block.frames() * port.size(), 0.0);
-                slices.push(output.as_mut_slice());
-            }
-            simulation.run(
-                block.steps.len(),
-                &values.iter().map(Vec::as_slice).collect::<Vec<_>>(),
-                &mut slices,
-            )?;
-            consume(&block, &outputs)?;
-        }
+/// From `[outer, inner, frame]` to `[inner, outer, frame]`.
+pub(super) fn swap_leading_axes(values: &[f32], outer: usize, frame: usize) -> Vec<f32> {
+    let inner = values.len() / frame / outer;
+    let mut swapped = Vec::with_capacity(values.len());
+    for (second, first) in itertools::iproduct!(0..inner, 0..outer) {
+        swapped.extend_from_slice(&values[(first * inner + second) * frame..][..frame]);
     }
-    Ok(())
+    swapped
 }
 
 pub(super) fn runs(total: usize, length: usize) -> impl Iterator<Item = Range<usize>> {

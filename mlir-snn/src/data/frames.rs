@@ -1,20 +1,19 @@
 //! A file's array, understood as samples of steps of one port's frames.
 
-use super::array::{Array, Kind, Wanted};
-use super::{Block, Extent};
+use super::array::{Array, Kind};
+use super::blocks::{Block, Extent, swap_leading_axes};
+use super::csv::Rows;
+use super::formats::{self, Wanted};
 use crate::error::{Error, InFile, Result};
 use crate::runtime::Port;
 use std::path::{Path, PathBuf};
 
 /// What a data file does not say about itself.
-#[derive(Clone, Copy, Debug, Default, clap::Args)]
-#[command(about = None, long_about = None)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct ReadOptions {
     /// Arrays are shaped [steps, samples, ...], and so is the output.
-    #[arg(long)]
     pub time_major: bool,
     /// The length of a step for NIRData events, if it is not the network's.
-    #[arg(id = "input_dt", long = "input-dt", value_name = "SECONDS")]
     pub dt: Option<f64>,
 }
 
@@ -36,9 +35,14 @@ pub struct Frames {
 impl Frames {
     /// In a file of several arrays, it takes the one named after the port, or else `usual_name`.
     pub fn open(path: &Path, port: &Port, usual_name: &str, options: &ReadOptions) -> Result<Self> {
-        let array = Array::open(
+        let array = formats::open(
             path,
-            &Wanted { names: &[&port.name, usual_name], width: port.size(), dt: options.dt },
+            &Wanted {
+                names: &[&port.name, usual_name],
+                width: port.size(),
+                rows: Rows::Steps,
+                dt: options.dt,
+            },
         );
         let path = if path == Path::new("-") { Path::new("standard input") } else { path };
         let array = array.in_file(path)?;
@@ -98,16 +102,6 @@ impl Frames {
             ),
         ))
     }
-}
-
-/// From `[outer, inner, frame]` to `[inner, outer, frame]`.
-pub(super) fn swap_leading_axes(values: &[f32], outer: usize, frame: usize) -> Vec<f32> {
-    let inner = values.len() / frame / outer;
-    let mut swapped = Vec::with_capacity(values.len());
-    for (second, first) in itertools::iproduct!(0..inner, 0..outer) {
-        swapped.extend_from_slice(&values[(first * inner + second) * frame..][..frame]);
-    }
-    swapped
 }
 
 fn extent(array: &Array, port: &Port, time_major: bool) -> Result<Extent, String> {

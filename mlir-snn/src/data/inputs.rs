@@ -1,8 +1,9 @@
 //! The files for all of a network's inputs.
 
-use super::{Block, Extent, Frames, ReadOptions};
+use super::blocks::{Block, Extent, runs};
+use super::frames::{Frames, ReadOptions};
 use crate::error::{Error, Result};
-use crate::runtime::Port;
+use crate::runtime::{Port, Program};
 use itertools::Itertools;
 use std::path::Path;
 
@@ -86,7 +87,30 @@ impl Inputs {
 
     /// The samples and steps, and the leading axes that the outputs get.
     pub fn extent(&self) -> Extent {
-        self.0[0].extent()
+        let first = self.0[0].extent();
+        // NIRData is never time-major, but an array beside it may be.
+        let is_any_time_major = self.0.iter().any(|frames| frames.extent().time_major);
+        Extent { time_major: first.has_sample_axis && is_any_time_major, ..first }
+    }
+
+    /// Blocks that cover the inputs, of a size that takes `program` about `bytes_per_thread` to run.
+    ///
+    /// Those of the same samples follow one another, in the order of their steps.
+    pub fn blocks(
+        &self,
+        program: &Program,
+        bytes_per_thread: usize,
+    ) -> impl Iterator<Item = Block> + use<> {
+        let Extent { samples, steps, .. } = self.extent();
+        let ports = program.inputs().iter().chain(program.outputs());
+        let frame_bytes: usize = ports.map(|port| size_of::<f32>() * port.size()).sum();
+        let steps_at_once = (bytes_per_thread / frame_bytes).clamp(1, steps);
+        let sample_bytes = steps_at_once * frame_bytes + program.state_bytes();
+        // Asking for the number of threads starts them, which one sample does not need.
+        let threads = if samples == 1 { 1 } else { rayon::current_num_threads() };
+        runs(samples, (bytes_per_thread / sample_bytes).max(1) * threads).flat_map(move |samples| {
+            runs(steps, steps_at_once).map(move |steps| Block { samples: samples.clone(), steps })
+        })
     }
 
     /// A block of each input.

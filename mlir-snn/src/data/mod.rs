@@ -3,21 +3,24 @@
 mod array;
 mod blocks;
 mod csv;
+mod formats;
 mod frames;
 mod inputs;
 mod labels;
 mod nir_data;
 mod npy;
+mod overflow;
 mod plot;
 mod results;
+mod run;
+mod spool;
 
-pub use blocks::{Block, Extent, run_in_blocks};
+pub use blocks::{Block, Extent};
 pub use frames::{Frames, ReadOptions};
 pub use inputs::Inputs;
 pub use labels::{Accuracy, Labels};
 pub use mlir_bridge::Destination;
+pub use overflow::overflowing_node;
 pub use plot::Plot;
 pub use results::Results;
-
-/// Data that must be kept for a while stays in memory up to this size, and then goes to disk.
-const SPOOL_BYTES: usize = 16 << 20;
+pub use run::{run_checked, run_in_blocks};

@@ -1,6 +1,7 @@
 //! NIRData files, as `nir.write_data` saves them: grids of frames, or lists of events.
 
-use super::array::{Array, Kind, Seekable};
+use super::array::{Array, Kind};
+use super::spool::Seekable;
 use crate::hdf5::{self, damaged};
 use crate::limits;
 use hdf5_pure::{AttrValue, Dataset, File, Group};

@@ -1,7 +1,8 @@
 //! NumPy's `.npy` and `.npz`.
 
-use super::array::{Array, Kind, Seekable, spool};
+use super::array::{Array, Kind};
 use super::blocks::contiguous_runs;
+use super::spool::{Seekable, spool};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::ops::Range;
@@ -80,7 +81,8 @@ pub fn open_archive(
     let entry = archive
         .by_name(&format!("{}.npy", names[choose(&names)?]))
         .map_err(|error| damaged(&error))?;
-    open(spool(entry).map_err(|error| damaged(&error))?)
+    let copy = spool(entry, |error| io::Error::other(damaged(&error)));
+    open(copy.map_err(|error| error.to_string())?)
 }
 
 /// Writes the header of a row-major array of native `f32`s.

@@ -1,9 +1,10 @@
 //! An SVG of the first sample: a raster for each spiking output, and traces for each other one.
 
-use super::{Block, Destination, Extent};
+use super::blocks::{Block, Extent};
 use crate::error::Result;
 use crate::runtime::Port;
 use itertools::Itertools;
+use mlir_bridge::Destination;
 use std::fmt::Write;
 use svg::node::element::{Group, Line, Path, Rectangle, Text};
 use svg::{Document, Node};

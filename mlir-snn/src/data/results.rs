@@ -1,10 +1,11 @@
 //! Writes a run's outputs as `.npy`, `.npz` or CSV.
 
-use super::blocks::contiguous_runs;
-use super::frames::swap_leading_axes;
-use super::{Block, Destination, Extent, SPOOL_BYTES, npy};
-use crate::error::{Error, InFile, Result};
+use super::blocks::{Block, Extent, contiguous_runs, swap_leading_axes};
+use super::npy;
+use super::spool::{SPOOL_BYTES, no_room};
+use crate::error::{Error, Result};
 use crate::runtime::Port;
+use mlir_bridge::Destination;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use tempfile::SpooledTempFile;
@@ -72,7 +73,7 @@ impl Results {
                 let written = spool
                     .seek(SeekFrom::Start((run.start * frame) as u64))
                     .and_then(|_| spool.write_all(part));
-                written.in_file(self.destination.path().unwrap_or(&self.destination.folder()))?;
+                written.map_err(|error| unwritable(&self.destination, error))?;
             }
         }
         Ok(())
@@ -89,6 +90,16 @@ impl Results {
                 Format::Csv => write_table(writer, extent, &mut outputs),
             }
         })?)
+    }
+}
+
+/// The outputs wait beside their file or, if they go to a stream, in the temporary folder.
+fn unwritable(destination: &Destination, error: io::Error) -> Error {
+    let path = destination.path().unwrap_or(Path::new("standard output"));
+    if destination.is_stream() {
+        Error::file(path, no_room(&destination.folder(), error))
+    } else {
+        Error::file(path, error)
     }
 }
 

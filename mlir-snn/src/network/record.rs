@@ -60,6 +60,23 @@ impl Network {
         Ok(network.pruned([]))
     }
 
+    /// The states and the output of each node that has a name, in the order of execution.
+    pub fn probes(&self) -> Vec<Probe> {
+        let nodes = self.nodes.iter().sorted_by_key(|node| node.late);
+        let named = nodes.filter_map(|node| Some((node.name.as_ref()?, &node.op)));
+        let probes = named.unique_by(|&(name, _)| name).flat_map(|(name, op)| {
+            let states = if let Op::Neuron(neurons) = op { neurons.states() } else { &[] };
+            let states = states.iter().map(|kind| match kind {
+                StateKind::Current => Observable::Current,
+                StateKind::Voltage => Observable::Voltage,
+            });
+            states
+                .chain([Observable::Output])
+                .map(|observable| Probe { node: name.clone(), observable })
+        });
+        probes.collect()
+    }
+
     fn observe(&mut self, Probe { node: name, observable }: &Probe) -> Result<NodeId, String> {
         let named = self.ids().filter(|&id| self[id].name.as_ref() == Some(name));
         let port =

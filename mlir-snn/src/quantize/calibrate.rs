@@ -22,7 +22,10 @@ impl Inputs {
 }
 
 fn blocks(Extent { samples, steps, .. }: Extent) -> impl Iterator<Item = Block> {
-    itertools::iproduct!(0..samples, (0..steps).step_by(STEPS_AT_ONCE)).map(move |(sample, step)| {
-        Block { samples: sample..sample + 1, steps: step..steps.min(step + STEPS_AT_ONCE) }
-    })
+    itertools::iproduct!(0..samples, (0..steps).step_by(STEPS_AT_ONCE)).map(
+        move |(sample, step)| Block {
+            samples: sample..sample + 1,
+            steps: step..steps.min(step + STEPS_AT_ONCE),
+        },
+    )
 }

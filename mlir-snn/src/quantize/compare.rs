@@ -2,7 +2,7 @@
 
 use super::{InputRange, quantize_network};
 use crate::compile::{CompileOptions, compile_network, recording};
-use crate::data::{Accuracy, Inputs, Labels, run_in_blocks};
+use crate::data::{Accuracy, Inputs, Labels, run_checked};
 use crate::error::{Error, Result};
 use crate::network::{Network, NodeId, Op, Output};
 
@@ -82,7 +82,7 @@ pub fn compare(
     if !both.outputs.is_empty() {
         let program =
             compile_network(both, &CompileOptions { record: Vec::new(), ..options.clone() })?;
-        run_in_blocks(&program, inputs, |block, outputs| {
+        run_checked(&program, inputs, |block, outputs| {
             let (pairs, rest) = outputs.split_at(2 * layers.len());
             let (watched, scored) = rest.split_at(quantized.limits.len());
             for (index, tally) in tallies.iter_mut().enumerate() {

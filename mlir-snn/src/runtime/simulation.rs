@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use mlir_bridge::AlignedBytes;
 use rayon::prelude::*;
 use std::iter::once;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Samples on their way through a network. A sample's results depend on nothing but its own input.
@@ -17,6 +18,7 @@ pub struct Simulation {
     states: AlignedBytes,
     /// The callers that no thread is using.
     idle: Mutex<Vec<Caller>>,
+    overflowed: AtomicBool,
 }
 
 /// Some samples of a run, for one thread.
@@ -31,7 +33,7 @@ impl Simulation {
     pub(super) fn new(code: Arc<Code>, samples: usize) -> Self {
         let states = AlignedBytes::zeroed(samples * code.interface.state_bytes);
         let idle = Mutex::new(vec![Caller::new(code.clone())]);
-        let mut simulation = Self { code, samples, states, idle };
+        let mut simulation = Self { code, samples, states, idle, overflowed: false.into() };
         simulation.reset();
         simulation
     }
@@ -41,8 +43,14 @@ impl Simulation {
         self.samples
     }
 
+    /// Whether any float in the network has overflowed in a [`Self::run`] since the last reset.
+    pub(crate) fn has_overflowed(&self) -> bool {
+        self.overflowed.load(Ordering::Relaxed)
+    }
+
     /// Puts every sample back at rest.
     pub fn reset(&mut self) {
+        self.overflowed = false.into();
         for state in self.states.chunks_exact_mut(self.code.interface.state_bytes.max(1)) {
             caller::reset(&self.code, state);
         }
@@ -101,7 +109,9 @@ impl Simulation {
         let run = |share: Share| {
             let reused = idle().pop();
             let mut caller = reused.unwrap_or_else(|| Caller::new(code.clone()));
-            share.run(&mut caller, code, steps);
+            if mlir_bridge::overflows(|| share.run(&mut caller, code, steps)) {
+                self.overflowed.store(true, Ordering::Relaxed);
+            }
             idle().push(caller);
         };
         if threads == 1 {

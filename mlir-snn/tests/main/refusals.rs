@@ -84,3 +84,60 @@ fn existing_files_survive() {
     scratch.snn("run @edge/identity.nir row.csv -o absent/out.csv").refused(&["absent/out.csv"]);
     assert_eq!(scratch.read("row.csv"), "1.0,0,0,1");
 }
+
+#[test]
+fn no_file_that_a_command_reads_is_replaced() {
+    let scratch = Scratch::new();
+    for name in ["cal.npy", "lr=0.1:cal.npy"] {
+        scratch.save(name, &[1, 4], &[1.0, 0.0, 0.5, 1.0]);
+        let before = std::fs::read(scratch.path(name)).unwrap();
+        for line in [
+            format!("export @edge/identity.nir -q --calibrate {name} -o {name}"),
+            format!("export @edge/identity.nir -q --calibrate in={name} -o ./{name}"),
+            format!("run @edge/identity.nir in={name}:input -o {name}"),
+            format!(
+                "bench @edge/identity.nir @edge/frames_i1.npy -q --calibrate {name} --plot {name}"
+            ),
+        ] {
+            scratch.snn(&line).refused(&["also an input"]);
+        }
+        assert_eq!(std::fs::read(scratch.path(name)).unwrap(), before);
+    }
+    scratch
+        .snn("run @edge/identity.nir cal.npy -o out.csv --plot ./out.csv")
+        .refused(&["same file"]);
+}
+
+#[test]
+fn time_major_is_refused_where_it_would_do_nothing() {
+    for input in ["frames_gridded.h5", "frames_events.h5 --input-dt 0.1"] {
+        let line = format!("run @edge/identity.nir @edge/{input} --time-major");
+        Scratch::new().snn(&line).refused(&["--time-major does not apply to NIRData"]);
+    }
+}
+
+#[test]
+fn a_file_of_another_kind_is_named_for_what_it_is() {
+    let archive_of = |member: &str| {
+        let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        archive.start_file(member, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.finish().unwrap().into_inner()
+    };
+    let pointer = b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n";
+    let files: [(&[u8], &str, &str); 8] = [
+        (pointer, "git lfs pull", "git lfs pull"),
+        (b"\n\n<!DOCTYPE html>\n<html>", "web page", "web page"),
+        (b"\x1f\x8b\x08\x00", "gzip", "gzip"),
+        (&archive_of("model/data.pkl"), "PyTorch checkpoint", "numpy.save"),
+        (b"\x80\x02\x8a\x0a", "PyTorch checkpoint", "numpy.save"),
+        (b"\x40\0\0\0\0\0\0\0{\"fc.weight\"", "safetensors", "numpy.save"),
+        (&archive_of("input.npy"), "NumPy data, not a network", "damaged"),
+        (&archive_of("model.nir"), "unpack it", "no .npy arrays"),
+    ];
+    let scratch = Scratch::new();
+    for (bytes, as_network, as_data) in files {
+        scratch.write("given", bytes);
+        scratch.snn("check given").refused(&["given", as_network]);
+        scratch.snn("run @edge/identity.nir given").refused(&["given", as_data]);
+    }
+}

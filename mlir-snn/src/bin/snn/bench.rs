@@ -2,14 +2,17 @@
 
 use crate::job::{self, Job, summarize};
 use itertools::{Itertools, izip};
-use mlir_snn::data::Extent;
+use mlir_snn::data::{Block, Inputs};
 use mlir_snn::{Program, Result, Simulation, Tuning};
+use std::ops::Range;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 /// Passes are repeated for this long, and at least [`LEAST_PASSES`] times.
 const DURATION: Duration = Duration::from_millis(500);
 const LEAST_PASSES: usize = 4;
+/// About how much memory the inputs, states and outputs take. Anything larger is timed in blocks.
+const MEMORY_BYTES: usize = 256 << 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,29 +28,20 @@ pub struct Arguments {
 
 pub fn main(Arguments { stream, json, job }: Arguments) -> Result<ExitCode> {
     let tuning = if stream { Tuning::Stream } else { Tuning::Batch };
-    let Job { program, mut inputs, mut sinks, compile_time } = Job::new(job, tuning)?;
+    let mut job = Job::new(job, tuning)?;
+    // The results, and the checks on them, come from a run of their own that is not timed.
+    job.run(drop)?;
+    let Job { program, mut inputs, sinks, compile_time, .. } = job;
     let extent = inputs.extent();
-    let (block, frames) = (extent.whole(), extent.whole().frames());
-    let values = inputs.read(&block)?;
-    let values = values.iter().map(Vec::as_slice).collect_vec();
-    let mut outputs =
-        program.outputs().iter().map(|port| vec![0.0; frames * port.size()]).collect_vec();
-    let mut slices = outputs.iter_mut().map(Vec::as_mut_slice).collect_vec();
+    let frames = extent.whole().frames();
 
-    let mut simulation = program.start_batch(if stream { 1 } else { extent.samples });
+    let mut timer = Timer::new(&program, &inputs, stream);
     let (began, mut best, mut passes) = (Instant::now(), Duration::MAX, 0);
     while passes < LEAST_PASSES || began.elapsed() < DURATION {
-        let start = Instant::now();
-        if stream {
-            stream_pass(&program, &mut simulation, extent, &values, &mut slices)?;
-        } else {
-            simulation.reset();
-            simulation.run(extent.steps, &values, &mut slices)?;
-        }
-        (best, passes) = (best.min(start.elapsed()), passes + 1);
+        best = best.min(timer.pass(&mut inputs)?);
+        passes += 1;
     }
 
-    sinks.add(&block, &outputs)?;
     let accuracy = sinks.finish()?;
     summarize(
         &program,
@@ -67,31 +61,86 @@ pub fn main(Arguments { stream, json, job }: Arguments) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn stream_pass(
+/// Times passes over the input, without the time that it takes to read.
+struct Timer<'p> {
+    program: &'p Program,
+    stream: bool,
+    blocks: Vec<Block>,
+    /// Each input's values in the block that was read last.
+    values: Vec<Vec<f32>>,
+    outputs: Vec<Vec<f32>>,
+    /// One for a batch. Streams share one too, unless each must last until the next block.
+    simulations: Vec<Simulation>,
+}
+
+impl<'p> Timer<'p> {
+    fn new(program: &'p Program, inputs: &Inputs, stream: bool) -> Self {
+        let bytes_per_thread = MEMORY_BYTES / rayon::current_num_threads();
+        let blocks = inputs.blocks(program, bytes_per_thread).collect();
+        let outputs = vec![Vec::new(); program.outputs().len()];
+        Self { program, stream, blocks, values: Vec::new(), outputs, simulations: Vec::new() }
+    }
+
+    fn pass(&mut self, inputs: &mut Inputs) -> Result<Duration> {
+        let (program, mut total) = (self.program, Duration::ZERO);
+        for block in &self.blocks {
+            if self.values.is_empty() || self.blocks.len() > 1 {
+                // The old block goes first, so that there are never two in memory.
+                self.values.clear();
+                self.values = inputs.read(block)?;
+            }
+            let values = self.values.iter().map(Vec::as_slice).collect_vec();
+            let outputs = izip!(&mut self.outputs, program.outputs()).map(|(output, port)| {
+                output.resize(block.frames() * port.size(), 0.0);
+                output.as_mut_slice()
+            });
+            let mut outputs = outputs.collect_vec();
+
+            let has_whole_samples = block.steps.len() == inputs.extent().steps;
+            let (count, samples_each) = match (self.stream, has_whole_samples) {
+                (false, _) => (1, block.samples.len()),
+                (true, true) => (1, 1),
+                (true, false) => (block.samples.len(), 1),
+            };
+            self.simulations.retain(|simulation| simulation.samples() == samples_each);
+            self.simulations.resize_with(count, || program.start_batch(samples_each));
+
+            let start = Instant::now();
+            let turns = if self.stream { block.samples.len() } else { 1 };
+            for turn in 0..turns {
+                let simulation = &mut self.simulations[turn % count];
+                if block.steps.start == 0 {
+                    simulation.reset();
+                }
+                let steps = block.steps.len();
+                if self.stream {
+                    let frames = turn * steps..(turn + 1) * steps;
+                    step_through(program, simulation, frames, &values, &mut outputs)?;
+                } else {
+                    simulation.run(steps, &values, &mut outputs)?;
+                }
+            }
+            total += start.elapsed();
+        }
+        Ok(total)
+    }
+}
+
+/// Makes one call for each of these frames.
+fn step_through(
     program: &Program,
     simulation: &mut Simulation,
-    extent: Extent,
+    frames: Range<usize>,
     inputs: &[&[f32]],
     outputs: &mut [&mut [f32]],
 ) -> Result<()> {
     if let ([input], [output]) = (inputs, &mut *outputs) {
         let (width_in, width_out) = (program.inputs()[0].size(), program.outputs()[0].size());
-        for (input, output) in
-            input.chunks(extent.steps * width_in).zip(output.chunks_mut(extent.steps * width_out))
-        {
-            simulation.reset();
-            for (input, output) in
-                input.chunks_exact(width_in).zip(output.chunks_exact_mut(width_out))
-            {
-                simulation.step(input, output)?;
-            }
-        }
-        return Ok(());
+        let input = input[frames.start * width_in..frames.end * width_in].chunks_exact(width_in);
+        let output = output[frames.start * width_out..].chunks_exact_mut(width_out);
+        return input.zip(output).try_for_each(|(input, output)| simulation.step(input, output));
     }
-    for frame in 0..extent.whole().frames() {
-        if frame % extent.steps == 0 {
-            simulation.reset();
-        }
+    for frame in frames {
         let inputs = izip!(inputs, program.inputs())
             .map(|(all, port)| &all[frame * port.size()..][..port.size()]);
         let outputs = izip!(&mut *outputs, program.outputs())

@@ -1,7 +1,6 @@
 //! `snn export`.
 
 use mlir_snn::Result;
-use mlir_snn::data::Destination;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -17,7 +16,8 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: &Arguments) -> Result<ExitCode> {
-    let destination = Destination::new(arguments.output.as_deref(), &[&arguments.model])?;
+    let inputs = arguments.reading.calibrate.iter().chain([&arguments.model]);
+    let destination = crate::files::destination(arguments.output.as_deref(), inputs)?;
     let context = mlir_snn::context();
     let module = arguments.reading.load(&arguments.model)?.to_module(&context);
     destination.write(|writer| write!(writer, "{}", module.as_operation()))?;

@@ -1,7 +1,6 @@
 //! `snn identify`.
 
 use itertools::Itertools;
-use mlir_snn::data::ReadOptions;
 use mlir_snn::{Difference, ImportOptions, Probe, Result};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -20,14 +19,14 @@ pub struct Arguments {
     #[arg(long, value_name = "NODE[:voltage|:current]")]
     record: Option<Probe>,
     #[command(flatten)]
-    read: ReadOptions,
+    read: crate::files::ReadFlags,
     #[command(flatten)]
     known: ImportOptions,
 }
 
 pub fn main(arguments: Arguments) -> Result<ExitCode> {
     let Arguments { model, inputs, expected, record, read, known } = arguments;
-    let found = mlir_snn::identify(&model, &known, record, &inputs, &expected, &read)?;
+    let found = mlir_snn::identify(&model, &known, record, &inputs, &expected, &read.into())?;
     let Some(Difference { count, total, first: [sample, step, neuron], found: ours, expected }) =
         found.difference
     else {

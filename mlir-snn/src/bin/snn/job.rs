@@ -1,13 +1,15 @@
 //! What `snn run` and `snn bench` share: their options, the program, and where its outputs go.
 
+use crate::files::{self, ReadFlags};
 use crate::model::{self, blame, quantized};
+use crate::sinks::{Sinks, scored_output};
 use itertools::Itertools;
-use mlir_snn::data::{
-    Accuracy, Block, Destination, Extent, Inputs, Labels, Plot, ReadOptions, Results,
+use mlir_snn::data::{self, Accuracy, Extent, Inputs, Labels, Plot, ReadOptions, Results};
+use mlir_snn::{
+    Comparison, CompileOptions, Error, Lowering, Overflow, Port, Probe, Program, Result, Tuning,
 };
-use mlir_snn::{Comparison, CompileOptions, Error, Lowering, Probe, Program, Result, Tuning};
 use std::num::NonZeroU16;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 #[derive(clap::Args)]
@@ -31,7 +33,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE.svg")]
     pub plot: Option<PathBuf>,
     #[command(flatten)]
-    read: ReadOptions,
+    read: ReadFlags,
     /// The number of threads [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroU16>,
@@ -54,13 +56,7 @@ pub struct Job {
     pub sinks: Sinks,
     /// The time to load and compile.
     pub compile_time: Duration,
-}
-
-/// All that takes the outputs.
-pub struct Sinks {
-    results: Option<Results>,
-    labels: Option<Labels>,
-    plot: Option<(Plot, Destination)>,
+    arguments: Arguments,
 }
 
 impl Job {
@@ -84,27 +80,53 @@ impl Job {
         }
 
         let start = Instant::now();
-        let (model, ranges) = arguments.reading.read(&arguments.model, arguments.read)?;
+        let read = ReadOptions::from(arguments.read);
+        let (model, ranges) = arguments.reading.read(&arguments.model, read)?;
         let float = arguments.compare.then(|| model.clone());
-        let (record, cpu) = (arguments.record.clone(), arguments.cpu.clone());
+        let mut record = arguments.record.clone();
+        let scored = arguments.labels.as_ref().map(|_| scored_output(&model.outputs(), &record));
+        let scored = scored.transpose()?;
+        let unasked = scored.clone().filter(|probe| !record.is_empty() && !record.contains(probe));
+        record.extend(unasked.clone());
+        let cpu = arguments.cpu.clone();
         let options = CompileOptions { record, lowering: arguments.lowering, tuning, cpu };
         let program = quantized(model, ranges.as_deref())
             .and_then(|model| model.compile(&options))
             .map_err(blame(&arguments.model))?;
         let compile_time = start.elapsed();
-        let read = arguments.read.or_step(program.dt());
+        let read = read.or_step(program.dt());
         let mut inputs = Inputs::open(program.inputs(), &arguments.inputs, &read)?;
+        let extent = inputs.extent();
+        // Only NIRData has an axis for samples that the flag does not move.
+        if read.time_major && extent.has_sample_axis && !extent.time_major {
+            return Err(Error::Request(
+                "--time-major does not apply to NIRData, which always has its samples before its steps; drop the flag, or save the input as .npy".into(),
+            ));
+        }
         if is_folder && arguments.output.is_none() {
             let folder = default_output.with_file_name("");
             std::fs::create_dir_all(&folder).map_err(|error| Error::file(&folder, error))?;
             arguments.output = Some(default_output);
         }
-        let sinks = arguments.sinks(&program, inputs.extent())?;
+        let shown = program.outputs().len() - usize::from(unasked.is_some());
+        let sinks = arguments.sinks(program.outputs(), shown, scored.as_ref(), extent)?;
         if let Some((float, ranges)) = float.zip(ranges) {
-            let comparison = float.compare(&ranges, &options, &mut inputs, sinks.labels.as_ref());
+            let options = CompileOptions { record: Vec::from_iter(scored), ..options };
+            let labels = sinks.labels.as_ref().map(|(labels, _)| labels);
+            let comparison = float.compare(&ranges, &options, &mut inputs, labels);
+            let comparison = comparison.map_err(|error| arguments.explain(error, &mut inputs));
             report(&comparison.map_err(blame(&arguments.model))?);
         }
-        Ok(Self { program, inputs, sinks, compile_time })
+        Ok(Self { program, inputs, sinks, compile_time, arguments })
+    }
+
+    /// Runs all of the input into the sinks. `progress` is told the frames of each block.
+    pub fn run(&mut self, mut progress: impl FnMut(usize)) -> Result<()> {
+        let outcome = data::run_checked(&self.program, &mut self.inputs, |block, outputs| {
+            progress(block.frames());
+            self.sinks.add(block, outputs)
+        });
+        outcome.map_err(|error| self.arguments.explain(error, &mut self.inputs))
     }
 }
 
@@ -156,62 +178,41 @@ impl Arguments {
         Ok(())
     }
 
-    fn sinks(&self, program: &Program, extent: Extent) -> Result<Sinks> {
-        // An argument may also be NAME=FILE or FILE:NAME.
-        let arguments = self
-            .inputs
-            .iter()
-            .chain(&self.labels)
-            .chain(&self.reading.calibrate)
-            .chain([&self.model]);
-        let parts = arguments
-            .clone()
-            .filter_map(|argument| argument.to_str())
-            .flat_map(|text| text.split(['=', ':']));
-        let sources = arguments.map(PathBuf::as_path).chain(parts.map(Path::new)).collect_vec();
-        let destination = |path: &PathBuf| Destination::new(Some(path), &sources);
-        let ports = program.outputs();
-        if self.labels.is_some() && ports.len() > 1 {
-            return Err(Error::Request(format!(
-                "--labels needs one output, but there are {}; pick it with --record",
-                ports.len()
-            )));
-        }
-        if self.plot.is_some() && self.plot == self.output {
+    /// Names the node in an overflow. The model is read again, since a run does not keep its weights.
+    fn explain(&self, error: Error, inputs: &mut Inputs) -> Error {
+        let Error::Overflow(overflow) = error else { return error };
+        let model = self.reading.read(&self.model, self.read.into());
+        let node = model.and_then(|(model, _)| data::overflowing_node(&model, inputs, &overflow));
+        Error::file(&self.model, Overflow { node: node.ok().flatten(), ..overflow })
+    }
+
+    /// The first `shown` of the `ports` are written and drawn.
+    fn sinks(
+        &self,
+        ports: &[Port],
+        shown: usize,
+        scored: Option<&Probe>,
+        extent: Extent,
+    ) -> Result<Sinks> {
+        let inputs =
+            itertools::chain!(&self.inputs, &self.labels, &self.reading.calibrate, [&self.model]);
+        let [output, plot] = [&self.output, &self.plot]
+            .map(|path| path.as_ref().map(|path| files::destination(Some(path), inputs.clone())));
+        let (output, plot) = (output.transpose()?, plot.transpose()?);
+        if output.as_ref().zip(plot.as_ref()).is_some_and(|(one, other)| one.collides_with(other)) {
             return Err(Error::Request("--plot and -o name the same file".into()));
         }
+        let labels = self.labels.as_ref().zip(scored).map(|(path, scored)| {
+            let index = ports.iter().position(|port| port.name == scored.node);
+            let index = index.expect("the program gives the output that is scored");
+            Labels::open(path, &ports[index], extent).map(|labels| (labels, index))
+        });
         Ok(Sinks {
-            results: self
-                .output
-                .as_ref()
-                .map(|path| Results::new(destination(path)?, ports, extent))
-                .transpose()?,
-            labels: self
-                .labels
-                .as_ref()
-                .map(|path| Labels::open(path, &ports[0], extent))
-                .transpose()?,
-            plot: self
-                .plot
-                .as_ref()
-                .map(destination)
-                .transpose()?
-                .map(|to| (Plot::new(ports, extent), to)),
+            shown,
+            results: output.map(|to| Results::new(to, &ports[..shown], extent)).transpose()?,
+            labels: labels.transpose()?,
+            plot: plot.map(|to| (Plot::new(&ports[..shown], extent), to)),
         })
-    }
-}
-
-impl Sinks {
-    pub fn add(&mut self, block: &Block, outputs: &[Vec<f32>]) -> Result<()> {
-        self.labels.iter_mut().for_each(|labels| labels.add(block, &outputs[0]));
-        self.plot.iter_mut().for_each(|(plot, _)| plot.add(block, outputs));
-        self.results.iter_mut().try_for_each(|results| results.add(block, outputs))
-    }
-
-    pub fn finish(self) -> Result<Option<Accuracy>> {
-        self.results.map(Results::finish).transpose()?;
-        self.plot.map(|(plot, destination)| plot.finish(&destination)).transpose()?;
-        Ok(self.labels.map(|labels| labels.accuracy()))
     }
 }
 

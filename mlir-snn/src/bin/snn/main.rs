@@ -4,10 +4,12 @@ mod bench;
 mod check;
 mod compile;
 mod export;
+mod files;
 mod identify;
 mod job;
 mod model;
 mod run;
+mod sinks;
 mod table;
 
 use clap::{CommandFactory, Parser, Subcommand};

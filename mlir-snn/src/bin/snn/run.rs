@@ -2,7 +2,6 @@
 
 use crate::job::{Arguments, Job, summarize};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use mlir_snn::data::run_in_blocks;
 use mlir_snn::{Result, Tuning};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -14,8 +13,8 @@ pub fn main(mut arguments: Arguments) -> Result<ExitCode> {
     if !arguments.model.is_dir() {
         arguments.output.get_or_insert("-".into());
     }
-    let Job { program, mut inputs, mut sinks, compile_time } = Job::new(arguments, Tuning::Batch)?;
-    let (extent, start) = (inputs.extent(), Instant::now());
+    let mut job = Job::new(arguments, Tuning::Batch)?;
+    let (extent, start) = (job.inputs.extent(), Instant::now());
     let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left")
         .expect("the template is valid");
     let bar = ProgressBar::with_draw_target(
@@ -23,16 +22,16 @@ pub fn main(mut arguments: Arguments) -> Result<ExitCode> {
         ProgressDrawTarget::hidden(),
     );
     let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
-    run_in_blocks(&program, &mut inputs, |block, outputs| {
+    job.run(|frames| {
         if bar.is_hidden() && start.elapsed() > PATIENCE {
             // This target stays hidden unless standard error is a terminal.
             bar.set_draw_target(ProgressDrawTarget::stderr());
         }
-        bar.inc(block.frames() as u64);
-        sinks.add(block, outputs)
+        bar.inc(frames as u64);
     })?;
     drop(bar);
     let run_time = start.elapsed();
+    let Job { program, sinks, compile_time, .. } = job;
     summarize(
         &program,
         extent,
