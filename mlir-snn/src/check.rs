@@ -50,15 +50,14 @@ pub fn check(path: impl AsRef<Path>, options: &ImportOptions) -> Report {
 }
 
 fn check_nir(path: &Path, options: &ImportOptions) -> Result<Report, Error> {
-    let graph = Graph::open(path)?;
-    let import = graph.import(options);
+    let import = Graph::open(path)?.import(options);
     let network = import.network.unwrap_or_default();
     let mut rules: HashMap<_, _> = network
         .nodes
         .iter()
         .filter_map(|node| Some((node.name.as_ref()?, rule(&node.op)?)))
         .collect();
-    let nodes = graph.layers.iter().map(|layer| NodeReport {
+    let nodes = import.layers.iter().map(|layer| NodeReport {
         name: layer.name.clone(),
         kind: layer.kind.clone(),
         shape: layer.geometry.as_ref().map(|geometry| geometry.output.clone()),
@@ -130,5 +129,6 @@ fn describe(dynamics: &Dynamics<Constant>) -> String {
     let firing = dynamics
         .firing
         .map(|firing| format!("fire {}, reset {}", firing.fire.keyword(), firing.reset.keyword()));
-    parameters.chain(firing).join(", ")
+    let most = dynamics.firing.and_then(|firing| firing.max_spikes);
+    parameters.chain(firing).chain(most.map(|most| format!("max_spikes {most}"))).join(", ")
 }

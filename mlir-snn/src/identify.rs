@@ -3,22 +3,21 @@
 use crate::Program;
 use crate::compile::{CompileOptions, compile_network};
 use crate::data::{self, Frames, Inputs, ReadOptions};
-use crate::dialect::Coefficient;
 use crate::error::{Error, Result};
 use crate::lower::Tuning;
-use crate::network::{Network, Op, Probe};
-use crate::nir::{Framework, Graph, ImportOptions, ResetMode};
+use crate::network::Probe;
+use crate::nir::{Candidates, Framework, Graph, ImportOptions, fingerprint};
 use crate::runtime::Port;
-use itertools::{Itertools, iproduct};
+use itertools::Itertools;
 use rayon::prelude::*;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::HashSet;
 use std::path::Path;
 
-/// The steps to try where the user gives none, after each framework's default.
-const STEPS: [f64; 6] = [1e-3, 1e-4, 1e-6, 1.0, 1e-2, 1e-5];
+/// A framework is given up after this many trials in a row that came no closer.
+const PATIENCE: usize = 150;
 
-/// The voltage floors to try, if nothing fits without one.
-const FLOORS: [f64; 2] = [-1.0, 0.0];
+/// How many candidates are compiled side by side. Each holds a copy of the weights.
+const COMPILED_AT_ONCE: usize = 8;
 
 /// What [`identify`] found.
 #[derive(Clone, Debug)]
@@ -44,6 +43,8 @@ pub struct Difference {
     pub found: f32,
     /// The recording there.
     pub expected: f32,
+    /// The output is 0 throughout, so these options are no nearer than any others.
+    pub is_silent: bool,
 }
 
 /// Runs a NIR file under each framework's rules, and compares with what the framework gave.
@@ -58,123 +59,179 @@ pub fn identify(
     read: &ReadOptions,
 ) -> Result<Identification> {
     let graph = Graph::open(model)?;
-    let compile = CompileOptions {
-        record: Vec::from_iter(record),
-        tuning: Tuning::Stream,
-        ..Default::default()
+    let candidates = Candidates::new(&graph, known);
+    let mut search = Search {
+        graph: &graph,
+        candidates: &candidates,
+        compile: CompileOptions {
+            record: Vec::from_iter(record),
+            tuning: Tuning::Stream,
+            ..Default::default()
+        },
+        inputs: inputs.iter().map(AsRef::as_ref).collect(),
+        recording,
+        read,
+        readings: Readings::default(),
+        seen: HashSet::new(),
+        trials: Vec::new(),
     };
-    let floor_rounds = [
-        vec![known.v_min],
-        if known.v_min.is_none() { FLOORS.map(Some).to_vec() } else { Vec::new() },
-    ];
-    let (mut trials, mut readings) = (Vec::new(), Readings::default());
-    for floors in floor_rounds {
-        let programs = distinct_programs(&graph, known, &floors, &compile)?;
-        if trials.is_empty() && programs.is_empty() {
-            // No rules can import it, so the likeliest ones say why.
-            let framework =
-                known.framework.or(graph.likely_framework()).or(Framework::all().next());
-            graph.network(&ImportOptions { framework, ..*known })?;
-        }
-        for (options, program) in programs {
-            let [output] = program.outputs() else {
-                return Err(Error::Request(
-                    "the network has several outputs; name the recorded one with --record".into(),
-                ));
-            };
-            let read = read.or_step(program.dt());
-            let open = || Recording::open(program.inputs(), inputs, output, recording, &read);
-            if let Some(recording) = readings.at_step(read.dt, open) {
-                trials.push((options, recording.compare(&program)?));
-            }
-        }
-        if trials.is_empty() || trials.iter().any(|(_, difference)| difference.is_none()) {
-            break;
+    for framework in candidates.frameworks() {
+        search.run(candidates.starts(framework))?;
+        search.refine(framework)?;
+        if search.fits().next().is_some() {
+            return search.success();
         }
     }
 
-    trials.sort_by_key(|(_, difference)| difference.as_ref().map(|difference| difference.count));
-    let mut trials = trials.into_iter();
-    let Some((options, difference)) = trials.next() else {
-        let unrunnable = || Error::file(model, "no framework's rules can run it");
-        return Err(readings.first_error().unwrap_or_else(unrunnable));
+    // Another framework's rules may come closer by chance, but they are not the answer.
+    let is_plausible = |trial: &&Trial| {
+        candidates.favourite.is_none_or(|favourite| trial.options.framework == Some(favourite))
     };
-    let alternatives = trials
-        .take_while(|(_, difference)| difference.is_none())
-        .map(|(options, _)| options)
-        .collect();
-    Ok(Identification { options, difference, alternatives })
+    if let Some(closest) = closest(search.trials.iter().filter(is_plausible)) {
+        let (options, difference) =
+            (candidates.shortened(&closest.options), closest.outcome.difference.clone());
+        return Ok(Identification { options, difference, alternatives: Vec::new() });
+    }
+    if let Some(error) = search.readings.first_error() {
+        return Err(error);
+    }
+    // No rules can import it, so the likeliest ones say why.
+    let framework = candidates.favourite.unwrap_or(Framework::Nir);
+    graph.network(&ImportOptions { framework: Some(framework), ..known.clone() })?;
+    Err(Error::file(model, "no framework's rules can run it"))
 }
 
-/// Compiles the graph under each of the candidates that gives it other dynamics.
-fn distinct_programs(
-    graph: &Graph,
-    known: &ImportOptions,
-    floors: &[Option<f64>],
-    compile: &CompileOptions,
-) -> Result<Vec<(ImportOptions, Program)>> {
-    candidates(known, graph.likely_framework(), floors)
-        .filter_map(|options| Some((options, graph.import(&options).network?)))
-        .unique_by(|(_, network)| fingerprint(network))
-        .collect::<Vec<_>>()
-        .into_par_iter()
-        .map(|(options, network)| Ok((options, compile_network(network, compile)?)))
-        .collect()
+/// A best-first search: the closest options so far are changed by one setting at a time.
+struct Search<'s> {
+    graph: &'s Graph,
+    candidates: &'s Candidates<'s>,
+    compile: CompileOptions,
+    inputs: Vec<&'s Path>,
+    recording: &'s Path,
+    read: &'s ReadOptions,
+    readings: Readings,
+    /// The dynamics that have been tried under each framework. Many options give the same.
+    seen: HashSet<(Option<Framework>, u64)>,
+    trials: Vec<Trial>,
 }
 
-/// Every choice that `known` leaves open: the likely framework first, and defaults before flags.
-fn candidates(
-    known: &ImportOptions,
-    likely: Option<Framework>,
-    floors: &[Option<f64>],
-) -> impl Iterator<Item = ImportOptions> {
-    let frameworks = known
-        .framework
-        .map_or_else(|| likely.into_iter().chain(Framework::all()).collect(), |only| vec![only]);
-    let steps = known.dt.map_or_else(
-        || [None].into_iter().chain(STEPS.map(Some)).collect(),
-        |only| vec![Some(only)],
-    );
-    iproduct!(steps, frameworks, floors, [known.no_reset_delay, true], [false, true]).map(
-        |(dt, framework, &v_min, no_reset_delay, other_reset)| {
-            let other = if framework.default_reset() == ResetMode::Zero {
-                ResetMode::Subtract
-            } else {
-                ResetMode::Zero
+struct Trial {
+    options: ImportOptions,
+    outcome: Outcome,
+    /// Its neighbours have been tried.
+    is_explored: bool,
+}
+
+/// How one run compares with the recording.
+struct Outcome {
+    difference: Option<Difference>,
+    /// `sum |found - expected| / sum (|found| + |expected|)`. A silent network has the worst, 1,
+    /// although it gets most values of a sparse recording right.
+    distance: f64,
+    /// The largest value in the recording.
+    most_recorded: f32,
+}
+
+fn closest<'t>(trials: impl Iterator<Item = &'t Trial>) -> Option<&'t Trial> {
+    trials.min_by(|one, other| one.outcome.distance.total_cmp(&other.outcome.distance))
+}
+
+impl Search<'_> {
+    fn fits(&self) -> impl Iterator<Item = &Trial> {
+        self.trials.iter().filter(|trial| trial.outcome.difference.is_none())
+    }
+
+    /// Goes on from this framework's trials until one fits, or they stop coming closer.
+    fn refine(&mut self, framework: Framework) -> Result<()> {
+        let mut nearest = f64::INFINITY;
+        let mut trials_at_nearest = 0;
+        while self.fits().next().is_none() {
+            let open = self
+                .trials
+                .iter_mut()
+                .filter(|trial| !trial.is_explored && trial.options.framework == Some(framework));
+            let Some(next) =
+                open.min_by(|one, other| one.outcome.distance.total_cmp(&other.outcome.distance))
+            else {
+                break;
             };
-            ImportOptions {
-                framework: Some(framework),
-                dt,
-                reset: known.reset.or(other_reset.then_some(other)),
-                no_reset_delay,
-                v_min,
+            next.is_explored = true;
+            let distance = next.outcome.distance;
+            let neighbours = self.candidates.neighbours(&next.options, next.outcome.most_recorded);
+            if distance < nearest {
+                (nearest, trials_at_nearest) = (distance, self.trials.len());
+            } else if self.trials.len() - trials_at_nearest > PATIENCE {
+                break;
             }
-        },
-    )
-}
+            self.run(neighbours)?;
+        }
+        Ok(())
+    }
 
-/// Equal for two imports of one graph that behave alike.
-fn fingerprint(network: &Network) -> u64 {
-    let hasher = &mut DefaultHasher::new();
-    for node in &network.nodes {
-        match &node.op {
-            Op::Delay { steps, .. } => steps.bytes().hash(hasher),
-            Op::Neuron(neurons) => {
-                neurons.dynamics.firing.map(|firing| (firing.fire, firing.reset)).hash(hasher);
-                for coefficient in neurons.dynamics.parameters.values() {
-                    match coefficient {
-                        None => 0.hash(hasher),
-                        Some(Coefficient::Uniform(number)) => {
-                            (1, number.to_f64().to_bits()).hash(hasher)
-                        }
-                        Some(Coefficient::PerNeuron(each)) => (2, each.bytes()).hash(hasher),
-                    }
+    /// The options that fit with the fewest settings, and the others that fit.
+    fn success(mut self) -> Result<Identification> {
+        let simplest = |search: &Self| {
+            let fits = search.fits().map(|trial| trial.options.clone());
+            fits.sorted_by_key(|options| options.settings.len()).collect_vec()
+        };
+        // The way here may have passed through settings that turned out not to matter.
+        loop {
+            let mut fits = simplest(&self);
+            let options = fits.remove(0);
+            self.run(self.candidates.simplifications(&options))?;
+            if simplest(&self)[0] == options {
+                let options = self.candidates.shortened(&options);
+                return Ok(Identification { options, difference: None, alternatives: fits });
+            }
+        }
+    }
+
+    /// Tries those of the options that can be imported and give dynamics not seen before.
+    fn run(&mut self, candidates: Vec<ImportOptions>) -> Result<()> {
+        let mut remaining = candidates.into_iter();
+        loop {
+            let networks = remaining
+                .by_ref()
+                .filter_map(|options| Some((self.graph.import(&options).network?, options)))
+                .filter(|(network, options)| {
+                    self.seen.insert((options.framework, fingerprint(network)))
+                })
+                .take(COMPILED_AT_ONCE)
+                .collect_vec();
+            if networks.is_empty() {
+                return Ok(());
+            }
+            let compile = &self.compile;
+            let programs: Vec<_> = networks
+                .into_par_iter()
+                .map(|(network, options)| Ok((options, compile_network(network, compile)?)))
+                .collect::<Result<_>>()?;
+            for (options, program) in programs {
+                if let Some(outcome) = self.compare(&program)? {
+                    self.trials.push(Trial { options, outcome, is_explored: false });
                 }
             }
-            _ => {}
         }
     }
-    hasher.finish()
+
+    /// `None` if the recording cannot be read at this program's step.
+    fn compare(&mut self, program: &Program) -> Result<Option<Outcome>> {
+        let [output] = program.outputs() else {
+            return Err(Error::Request(
+                "the network has several outputs; name the recorded one with --record".into(),
+            ));
+        };
+        let read = self.read.or_step(program.dt());
+        let open =
+            || Recording::open(program.inputs(), &self.inputs, output, self.recording, &read);
+        let Some(recording) = self.readings.at_step(read.dt, open) else { return Ok(None) };
+        let outcome = recording.compare(program)?.ok_or_else(|| {
+            let why = "it is 0 throughout, so any flags that keep the network silent would fit; \
+                record an input that makes the network fire";
+            Error::file(self.recording, why)
+        })?;
+        Ok(Some(outcome))
+    }
 }
 
 /// The recording as read at each time step so far. Standard input can be read only once, and many
@@ -232,23 +289,34 @@ impl Recording {
         Ok(Self { is_binned: inputs.is_binned() || expected.is_binned(), inputs, expected })
     }
 
-    fn compare(&mut self, program: &Program) -> Result<Option<Difference>> {
+    /// `None` if the recording is 0 throughout.
+    fn compare(&mut self, program: &Program) -> Result<Option<Outcome>> {
         let (size, extent) = (program.outputs()[0].size(), self.inputs.extent());
+        let total = extent.samples * extent.steps * size;
         let mut difference: Option<Difference> = None;
+        let [mut error, mut found_sum, mut expected_sum] = [0.0; 3];
+        let mut most_recorded = 0.0_f32;
         data::run_in_blocks(program, &mut self.inputs, |block, outputs| {
-            let pairs = outputs[0].iter().copied().zip(self.expected.read(block)?).enumerate();
-            for (index, (found, expected)) in
-                pairs.filter(|(_, (found, expected))| !is_close(*found, *expected))
-            {
-                let first = block.position(index, size);
-                let total = extent.samples * extent.steps * size;
-                difference
-                    .get_or_insert(Difference { count: 0, total, first, found, expected })
-                    .count += 1;
+            let pairs = outputs[0].iter().copied().zip(self.expected.read(block)?);
+            for (index, (found, expected)) in pairs.enumerate() {
+                found_sum += f64::from(found.abs());
+                expected_sum += f64::from(expected.abs());
+                most_recorded = most_recorded.max(expected);
+                if !is_close(found, expected) {
+                    error += f64::from((found - expected).abs());
+                    let first = block.position(index, size);
+                    let new =
+                        Difference { count: 0, total, first, found, expected, is_silent: false };
+                    difference.get_or_insert(new).count += 1;
+                }
             }
             Ok(())
         })?;
-        Ok(difference)
+        let difference =
+            difference.map(|difference| Difference { is_silent: found_sum == 0.0, ..difference });
+        // `min` also turns the NaN of a network that overflowed into the worst distance.
+        let distance = (error / (found_sum + expected_sum)).min(1.0);
+        Ok((expected_sum > 0.0).then_some(Outcome { difference, distance, most_recorded }))
     }
 }
 

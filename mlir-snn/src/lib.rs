@@ -45,7 +45,7 @@ pub use identify::{Difference, Identification, identify};
 pub use lower::Tuning;
 pub use model::{Model, context};
 pub use network::{Observable, Probe};
-pub use nir::{Framework, ImportOptions, ResetMode};
+pub use nir::{Framework, ImportOptions, NodeSetting, ResetMode, Setting};
 pub use passes::register_passes;
 pub use quantize::{Comparison, InputRange, LayerComparison};
 pub use runtime::{Grid, Port, Program, Simulation};

@@ -6,25 +6,36 @@
 
 use super::Layer;
 use super::definition::{Definition, is_neuron};
-use super::frameworks::ImportOptions;
+use super::frameworks::Provenance;
+use super::neurons::{Behaviour, Reading};
+use super::options::ImportOptions;
+use super::origin::ROUNDING;
+use super::settings::Settings;
 use super::shapes::Geometry;
-use super::timing::{self, ROUNDING, Timing};
+use super::{timing, wiring};
+use crate::dialect::{Coefficient, Window};
 use crate::error::Problem;
 use crate::limits;
-use crate::network::{Network, Neurons, Node, NodeId, Op, Output};
+use crate::network::{Network, Neurons, Node, NodeId, Op, Output, StateKind, Synapse};
 use mlir_bridge::{Constant, Element, Shaped};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// Gives a network only if there are no problems, old or new.
 pub fn network(
     layers: &[Layer],
+    is_early_file: bool,
     options: &ImportOptions,
     problems: &mut Vec<Problem>,
 ) -> Option<Network> {
     let timing =
         timing::settle(layers, options).map_err(|why| problems.push(Problem::general(why))).ok()?;
+    let framework = timing.framework;
+    let settings = Settings::new(options.all_settings(), layers, framework)
+        .map_err(|why| problems.push(Problem::general(why)))
+        .ok()?;
     let mut total = 0;
     let mut parts = Vec::new();
-    for layer in layers {
+    for (index, layer) in layers.iter().enumerate() {
         let (Some(definition), Some(geometry)) = (&layer.definition, &layer.geometry) else {
             continue;
         };
@@ -37,8 +48,20 @@ pub fn network(
             problems.push(Problem::at(&layer.name, why));
             return None;
         }
-        match op(definition, geometry, is_recurrent_cell(layers, layer), &timing, options) {
-            Ok(op) => parts.push(Part { layer, geometry, op }),
+        let reading = Reading {
+            framework,
+            dt: timing.step_of(index),
+            provenance: Provenance {
+                is_recurrent_cell: wiring::is_recurrent_cell(layers, layer),
+                is_early_file,
+            },
+            chosen: layer
+                .neurons()
+                .map(|fields| settings.of(&layer.name, fields))
+                .unwrap_or_default(),
+        };
+        match part(layer, definition, geometry, reading) {
+            Ok(part) => parts.push(part),
             Err(why) => problems.push(Problem::at(&layer.name, why)),
         }
     }
@@ -46,7 +69,7 @@ pub fn network(
         return None;
     }
     let dt = timing.is_meant.then_some(timing.dt);
-    let rule = ImportOptions { framework: Some(timing.framework), dt, ..*options };
+    let rule = ImportOptions { framework: Some(framework), dt, ..options.clone() };
     let network = Network { dt, rule: Some(rule.to_string()), ..wire(&parts) };
     network.check_size().map_err(|why| problems.push(Problem::general(why))).ok()?;
     Some(network)
@@ -56,33 +79,25 @@ struct Part<'g> {
     layer: &'g Layer,
     geometry: &'g Geometry,
     op: Op,
+    /// See [`Behaviour::feedback_threshold`].
+    feedback_threshold: Option<Constant>,
 }
 
-/// snnTorch exports an `RLeaky` as the nodes `lif` and `w_rec`, and only those names tell it from
-/// a `Leaky` in a loop.
-fn is_recurrent_cell(layers: &[Layer], layer: &Layer) -> bool {
-    let mut sources = layer.late.iter().map(|&source| &layers[source].name);
-    layer
-        .name
-        .strip_suffix("lif")
-        .is_some_and(|cell| sources.any(|name| name.strip_suffix("w_rec") == Some(cell)))
-}
-
-fn op(
+fn part<'g>(
+    layer: &'g Layer,
     definition: &Definition,
-    geometry: &Geometry,
-    is_recurrent_cell: bool,
-    timing: &Timing,
-    options: &ImportOptions,
-) -> Result<Op, String> {
+    geometry: &'g Geometry,
+    reading: Reading,
+) -> Result<Part<'g>, String> {
     let shape = &geometry.input;
     let window = || geometry.window.clone().expect("a convolution or a pool has one");
-    Ok(match definition {
+    let mut feedback_threshold = None;
+    let op = match definition {
         Definition::Input(_) => Op::Input,
         Definition::Output | Definition::Identity | Definition::Flatten { .. } => Op::Alias,
         Definition::Linear(synapse) => Op::Linear(synapse.clone()),
         Definition::Conv { synapse, .. } => Op::Conv(synapse.clone(), window()),
-        Definition::Pool { mean, .. } => Op::Pool { mean: *mean, window: window() },
+        Definition::Pool { mean, .. } => pool(*mean, window()),
         Definition::Scale(factors) => Op::Scale(
             Constant::from_numbers(real(shape), factors.broadcast(shape)),
             Default::default(),
@@ -90,14 +105,28 @@ fn op(
         Definition::Threshold(levels) => {
             Op::Threshold(Constant::from_numbers(real(shape), levels.broadcast(shape)))
         }
-        Definition::Delay(delays) => delay(&delays.broadcast(shape), shape, timing.dt)?,
-        Definition::Neuron(fields) => Op::Neuron(Box::new(Neurons::at_rest(fields.dynamics(
-            shape,
-            is_recurrent_cell,
-            timing,
-            options,
-        )?))),
-    })
+        Definition::Delay(delays) => delay(&delays.broadcast(shape), shape, reading.dt)?,
+        Definition::Neuron(fields) => {
+            let behaviour: Behaviour = fields.behaviour(shape, reading)?;
+            feedback_threshold = behaviour.feedback_threshold;
+            let mut neurons = Neurons::at_rest(behaviour.dynamics);
+            neurons.initial[StateKind::Voltage] = behaviour.initial_voltage;
+            Op::Neuron(Box::new(neurons))
+        }
+    };
+    Ok(Part { layer, geometry, op, feedback_threshold })
+}
+
+/// The dialect's pools pad both sides alike. One that does not becomes a convolution of each channel.
+fn pool(mean: bool, window: Window) -> Op {
+    if window.axes.iter().all(|axis| axis.padding[0] == axis.padding[1]) {
+        return Op::Pool { mean, window };
+    }
+    let [down, across] = window.plane();
+    let weight = if mean { 1.0 / window.taps() as f64 } else { 1.0 };
+    let shaped = real(&[window.output_channels, 1, down.kernel, across.kernel]);
+    let weights = Constant::from_numbers(shaped, std::iter::repeat(weight));
+    Op::Conv(Synapse { weights, bias: None, w_scale: None }, window)
 }
 
 fn delay(delays: &[f64], shape: &[usize], dt: f64) -> Result<Op, String> {
@@ -183,7 +212,7 @@ fn wire(parts: &[Part]) -> Network {
     for (state, index) in states {
         let part = &parts[index];
         let source = match is_silent_at_rest(part) {
-            true => now[index],
+            true => fed_back(&mut network, part, now[index]),
             false => sum(&mut network, &values(&before, &part.layer.late), &part.geometry.input),
         };
         network[state].op = Op::Previous { source, initial: None };
@@ -200,6 +229,14 @@ fn wire(parts: &[Part]) -> Network {
             .map(|(&id, _)| id)
             .chain(before.into_iter().flatten()),
     )
+}
+
+/// What a recurrent edge from this node takes into the next step.
+fn fed_back(network: &mut Network, part: &Part, node: NodeId) -> NodeId {
+    let Some(threshold) = &part.feedback_threshold else { return node };
+    let shaped = || real(&part.geometry.output);
+    let voltage = network.add(Node::new(Op::State(StateKind::Voltage), &[node], shaped()));
+    network.add(Node::new(Op::Threshold(threshold.clone()), &[voltage], shaped()))
 }
 
 fn apply(network: &mut Network, part: &Part, terms: &[NodeId]) -> NodeId {
@@ -226,4 +263,30 @@ fn sum(network: &mut Network, terms: &[NodeId], shape: &[usize]) -> NodeId {
         [only] => only,
         ref terms => network.add(Node::new(Op::Sum, terms, real(shape))),
     }
+}
+
+/// Equal for two imports of one graph that behave alike.
+pub fn fingerprint(network: &Network) -> u64 {
+    let hasher = &mut DefaultHasher::new();
+    for node in &network.nodes {
+        node.inputs.hash(hasher);
+        match &node.op {
+            Op::Delay { steps, .. } => steps.bytes().hash(hasher),
+            Op::Neuron(neurons) => {
+                neurons.dynamics.firing.hash(hasher);
+                neurons.initial[StateKind::Voltage].as_ref().map(Constant::bytes).hash(hasher);
+                for coefficient in neurons.dynamics.parameters.values() {
+                    match coefficient {
+                        None => 0.hash(hasher),
+                        Some(Coefficient::Uniform(number)) => {
+                            (1, number.to_f64().to_bits()).hash(hasher)
+                        }
+                        Some(Coefficient::PerNeuron(each)) => (2, each.bytes()).hash(hasher),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    hasher.finish()
 }

@@ -4,22 +4,23 @@ use super::fields::{Array, Budget, Fields};
 use super::file::{IDENTITY, RawNode};
 use super::neurons::NeuronFields;
 use crate::dialect::Sliding;
-use crate::limits;
 use crate::network::Synapse;
 use mlir_bridge::{Constant, Shaped};
+use std::sync::Arc;
 
+#[derive(Clone)]
 pub enum Definition {
     Input(Vec<usize>),
     Output,
     Identity,
     Flatten { start: i64, end: i64 },
     Linear(Synapse),
-    Conv { rank: usize, synapse: Synapse, groups: i64, sliding: Sliding },
+    Conv { rank: usize, synapse: Synapse, groups: i64, sliding: Sliding, pads_same: bool },
     Pool { mean: bool, kernel: Vec<i64>, sliding: Sliding },
     Scale(Array),
     Threshold(Array),
     Delay(Array),
-    Neuron(Box<NeuronFields>),
+    Neuron(Arc<NeuronFields>),
 }
 
 pub fn is_neuron(kind: &str) -> bool {
@@ -52,7 +53,7 @@ impl Definition {
             "Scale" => Self::Scale(fields.finite("scale")?),
             "Threshold" => Self::Threshold(fields.finite("threshold")?),
             "Delay" => Self::Delay(fields.finite("delay")?),
-            kind if is_neuron(kind) => Self::Neuron(Box::new(NeuronFields::read(fields)?)),
+            kind if is_neuron(kind) => Self::Neuron(Arc::new(NeuronFields::read(fields)?)),
             kind => return Err(format!("has the type '{kind}', which is not a NIR primitive")),
         })
     }
@@ -71,12 +72,8 @@ impl Definition {
 
 fn input_shape(fields: &mut Fields) -> Result<Vec<usize>, String> {
     let shape = fields.integers("shape")?;
-    let count = shape.iter().fold(1i64, |count, &size| count.saturating_mul(size.max(0)));
-    if !(1..=limits::SIGNAL_ELEMENTS as i64).contains(&count) {
-        return Err(format!(
-            "is shaped {shape:?}, but needs from 1 to {} elements, the limit",
-            limits::SIGNAL_ELEMENTS
-        ));
+    if shape.iter().any(|&size| size < 1) {
+        return Err(format!("is shaped {shape:?}, but needs at least one element"));
     }
     Ok(shape.into_iter().map(|size| size as usize).collect())
 }
@@ -112,7 +109,8 @@ fn convolution(fields: &mut Fields, rank: usize) -> Result<Definition, String> {
         dilation: fields.per_axis("dilation", rank)?,
         ..Sliding::default()
     };
-    match fields.text("padding").as_deref() {
+    let padding = fields.text("padding");
+    match padding.as_deref() {
         None => sliding.padding = fields.per_axis("padding", rank)?,
         Some("valid") => {}
         Some("same") => {
@@ -129,5 +127,12 @@ fn convolution(fields: &mut Fields, rank: usize) -> Result<Definition, String> {
             return Err(format!("has the padding '{other}', which is neither 'same' nor 'valid'"));
         }
     }
-    Ok(Definition::Conv { rank, synapse, groups: fields.integer_or("groups", 1)?, sliding })
+    let groups = fields.integer_or("groups", 1)?;
+    Ok(Definition::Conv {
+        rank,
+        synapse,
+        groups,
+        sliding,
+        pads_same: padding.as_deref() == Some("same"),
+    })
 }

@@ -190,6 +190,10 @@ impl Array {
         Self { shape: Vec::new(), values: vec![value] }
     }
 
+    pub fn is_uniform(&self) -> bool {
+        self.values.iter().all(|&value| value == self.values[0])
+    }
+
     /// Whether it gives a value to each element of this shape.
     pub fn fits(&self, shape: &[usize]) -> bool {
         let (own, other) = (without_leading_units(&self.shape), without_leading_units(shape));

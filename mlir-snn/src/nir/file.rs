@@ -15,6 +15,8 @@ pub const IDENTITY: &str = "Identity";
 pub struct Contents {
     pub nodes: BTreeMap<String, RawNode>,
     pub edges: Vec<(String, String)>,
+    /// A `nir` package before 1.0 wrote it.
+    pub is_early_file: bool,
     pub problems: Vec<Problem>,
     groups_seen: usize,
 }
@@ -42,7 +44,9 @@ pub fn read(path: &Path) -> Result<Contents, String> {
     if let Some(node) = raw_node(&root)?.filter(|node| node.kind != "NIRGraph") {
         return Err(format!("the file holds a single {} node, not a graph", node.kind));
     }
-    let mut contents = Contents::default();
+    let version = file.dataset("version").ok().and_then(|text| super::fields::text(&text).ok());
+    let is_early_file = version.is_some_and(|version| version.starts_with("0."));
+    let mut contents = Contents { is_early_file, ..Contents::default() };
     let ports = contents.graph(&root, "", 0)?;
     for (found, kind) in [(ports.inputs, "Input"), (ports.outputs, "Output")] {
         if found.is_empty() {

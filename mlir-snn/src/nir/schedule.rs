@@ -1,7 +1,7 @@
 //! Puts the nodes in their order of execution, and finds the edges that close cycles.
 
+use super::Node;
 use super::definition::is_neuron;
-use super::file::RawNode;
 use crate::error::Problem;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -21,7 +21,7 @@ enum Visit {
 
 /// Walks depth-first in name order: from the inputs, then from the neurons that those do not reach.
 pub fn order(
-    nodes: &BTreeMap<String, RawNode>,
+    nodes: &BTreeMap<String, Node>,
     edges: &[(String, String)],
     problems: &mut Vec<Problem>,
 ) -> Vec<Scheduled> {

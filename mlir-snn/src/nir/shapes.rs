@@ -2,10 +2,12 @@
 
 use super::Layer;
 use super::definition::Definition;
-use super::fields::without_leading_units;
+use super::fields::{Array, without_leading_units};
+use super::frameworks::Framework;
 use crate::dialect::Window;
 use crate::error::Problem;
 use crate::limits;
+use std::sync::Arc;
 
 #[derive(Clone)]
 pub struct Geometry {
@@ -17,7 +19,43 @@ pub struct Geometry {
     batch_axes: usize,
 }
 
-pub fn infer(layers: &mut [Layer], problems: &mut Vec<Problem>) {
+/// Gives each layer its geometry.
+///
+/// A traced Input has the shape of the whole example, with any batch and time axes in front. Nothing
+/// in the file marks them, so they are taken to be the fewest axes without which the layers fit.
+pub fn infer(layers: &mut [Layer], exporter: Framework, problems: &mut Vec<Problem>) {
+    if exporter == Framework::Spyx {
+        layers.iter_mut().for_each(forget_stated_sizes);
+    }
+    let example_rank = layers.iter().find_map(|layer| match &layer.definition {
+        Some(Definition::Input(shape)) if exporter.traces_an_example() => Some(shape.len()),
+        _ => None,
+    });
+    let mut choices = 0..example_rank.unwrap_or(0);
+    if !choices.any(|dropped| propagate(layers, exporter, dropped).is_empty()) {
+        problems.extend(propagate(layers, exporter, 0));
+    }
+}
+
+/// Spyx fills a parameter that all neurons share to the size that it believes the layer has. After
+/// a strided convolution that size is wrong.
+fn forget_stated_sizes(layer: &mut Layer) {
+    let forget = |array: &mut Array| {
+        if array.shape.len() > 1 && array.is_uniform() {
+            *array = Array::scalar(array.values[0]);
+        }
+    };
+    match &mut layer.definition {
+        Some(Definition::Neuron(fields)) => Arc::make_mut(fields).arrays_mut().for_each(forget),
+        Some(Definition::Threshold(levels)) => forget(levels),
+        _ => {}
+    }
+}
+
+/// Infers all shapes, from inputs that lack their first `dropped` axes. Returns what does not fit.
+fn propagate(layers: &mut [Layer], exporter: Framework, dropped: usize) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    layers.iter_mut().for_each(|layer| layer.geometry = None);
     let ranks = ranks_taken(layers);
     for index in 0..layers.len() {
         let layer = &layers[index];
@@ -25,7 +63,8 @@ pub fn infer(layers: &mut [Layer], problems: &mut Vec<Problem>) {
         let arriving = layer.now.first().and_then(|&source| layers[source].geometry.as_ref());
         let (input, batch_axes) = match (definition, arriving) {
             (Definition::Input(shape), _) => {
-                let kept = ranks[index].map_or(&shape[..], |rank| squeezed(shape, rank));
+                let frame = &shape[dropped.min(shape.len().saturating_sub(1))..];
+                let kept = ranks[index].map_or(frame, |rank| squeezed(frame, rank));
                 (Some(kept.to_vec()), shape.len() - kept.len())
             }
             (_, Some(arriving)) => (Some(arriving.output.clone()), arriving.batch_axes),
@@ -33,8 +72,9 @@ pub fn infer(layers: &mut [Layer], problems: &mut Vec<Problem>) {
         };
         let after_flatten =
             layer.now.first().is_some_and(|&source| layers[source].kind == "Flatten");
-        let fitted =
-            input.map(|input| fit(definition, input, batch_axes, after_flatten)).transpose();
+        let fitted = input
+            .map(|input| fit(definition, exporter, input, batch_axes, after_flatten))
+            .transpose();
         let fitted = fitted.unwrap_or_else(|why| {
             problems.push(Problem::at(&layer.name, why));
             None
@@ -44,7 +84,7 @@ pub fn infer(layers: &mut [Layer], problems: &mut Vec<Problem>) {
 
     for layer in layers.iter() {
         let Some(Geometry { input, .. }) = &layer.geometry else { continue };
-        for source in layer.now.iter().chain(&layer.late).map(|&source| &layers[source]) {
+        for source in layer.sources().map(|source| &layers[source]) {
             let Some(Geometry { output, .. }) = &source.geometry else { continue };
             let flattened = source.kind == "Flatten" && input[..] == [output.iter().product()];
             if without_leading_units(output) != without_leading_units(input) && !flattened {
@@ -56,6 +96,7 @@ pub fn infer(layers: &mut [Layer], problems: &mut Vec<Problem>) {
             }
         }
     }
+    problems
 }
 
 /// For each layer, the axes that the first layer from there on to care about them takes.
@@ -105,6 +146,7 @@ fn own_shape(layers: &[Layer], layer: &Layer) -> Option<Vec<usize>> {
 
 fn fit(
     definition: &Definition,
+    exporter: Framework,
     mut input: Vec<usize>,
     batch_axes: usize,
     after_flatten: bool,
@@ -130,16 +172,23 @@ fn fit(
             input = vec![inputs];
             vec![outputs]
         }
-        Definition::Conv { rank, synapse, groups, sliding } => {
+        Definition::Conv { rank, synapse, groups, sliding, pads_same } => {
             input = squeezed(&input, rank + 1).to_vec();
             let weights = &synapse.weights.shaped().shape;
-            window
-                .insert(Window::convolution(*rank, &input, weights, *groups, sliding.clone())?)
-                .output_shape()
+            let mut found = Window::convolution(*rank, &input, weights, *groups, sliding.clone())?;
+            if exporter == Framework::Spyx && *pads_same {
+                pad_as_jax(&mut found);
+            }
+            window.insert(found).output_shape()
         }
         Definition::Pool { kernel, sliding, .. } => {
             input = squeezed(&input, 3).to_vec();
-            window.insert(Window::pool(&input, kernel, sliding.clone())?).output_shape()
+            let mut found = Window::pool(&input, kernel, sliding.clone())?;
+            // Spyx's pools are "VALID" or "SAME", and for the second it writes both sides' total.
+            if exporter == Framework::Spyx && found.axes.iter().any(|axis| axis.padding != [0, 0]) {
+                pad_as_jax(&mut found);
+            }
+            window.insert(found).output_shape()
         }
         Definition::Flatten { start, end } => flatten(&input, [*start, *end], batch_axes)?,
         _ => input.clone(),
@@ -158,6 +207,15 @@ fn fit(
         return Err(format!("has '{name}' shaped {:?}, but gets {input:?}", array.shape));
     }
     Ok(Geometry { input, output, window, batch_axes })
+}
+
+/// JAX's "SAME": just enough padding for `ceil(input / stride)` outputs, with the odd one at the end.
+fn pad_as_jax(window: &mut Window) {
+    for axis in &mut window.axes {
+        let last_start = (axis.input.div_ceil(axis.stride) - 1) * axis.stride;
+        let total = (last_start + axis.reach()).saturating_sub(axis.input);
+        axis.padding = [total / 2, total - total / 2];
+    }
 }
 
 fn flatten(input: &[usize], dims: [i64; 2], batch_axes: usize) -> Result<Vec<usize>, String> {

@@ -1,23 +1,34 @@
 //! Settles the framework and the time step, or says what the user must add. It never guesses.
 
 use super::Layer;
-use super::definition::{Definition, is_neuron};
-use super::fields::Array;
-use super::frameworks::{Framework, ImportOptions, Step};
-use super::neurons::NeuronFields;
+use super::definition::is_neuron;
+use super::frameworks::Framework;
+use super::options::{ImportOptions, step_text};
+use super::origin::{self, SNNTORCH_STEP};
 use itertools::Itertools;
 
-/// The relative error that rounding in a file may have caused.
-pub const ROUNDING: f64 = 1e-4;
+/// The steps that the exporters take unless they are told another.
+const ROCKPOOL_STEP: f64 = 1e-3;
+const SPIKINGJELLY_STEP: f64 = 1e-4;
 
-/// The step that snnTorch's exporter assumes.
-const SNNTORCH_STEP: f64 = 1e-4;
+const NORSE_ADVICE: &str = "give the cell's dt. Norse 1.1 multiplies each time constant by to_nir's \
+    own dt, so for its files give the product of the two, which by default is 1e-6";
 
 pub struct Timing {
     pub framework: Framework,
+    /// The network's step, which delays count in.
     pub dt: f64,
     /// The step is a real length of time that the user gave or the rules use.
     pub is_meant: bool,
+    /// The step that each layer was exported with, where the file gives it.
+    exported: Vec<Option<f64>>,
+}
+
+impl Timing {
+    /// The step that turns this layer's time constants into decays.
+    pub fn step_of(&self, layer: usize) -> f64 {
+        self.exported[layer].unwrap_or(self.dt)
+    }
 }
 
 pub fn settle(layers: &[Layer], options: &ImportOptions) -> Result<Timing, String> {
@@ -26,25 +37,37 @@ pub fn settle(layers: &[Layer], options: &ImportOptions) -> Result<Timing, Strin
     let framework = match options.framework {
         Some(framework) => framework,
         None if has_neurons => return Err(ask_for_framework(layers)),
-        None => named("nir"),
+        None => Framework::Nir,
     };
-    if options.v_min.is_some_and(|floor| !(floor as f32).is_finite()) {
-        return Err("--v-min must be a finite number".into());
+    let exported = origin::steps(layers, framework).map_err(|why| {
+        format!("the file contradicts --from {framework}: {why}. {}", suggest_another(layers))
+    })?;
+    if let Some(dt) = options.dt {
+        check_step(dt, framework, layers, &exported)?;
+        return Ok(Timing { framework, dt, is_meant: true, exported });
     }
-    let (dt, is_meant) = match (options.dt, &framework.0.dt) {
-        (Some(dt), _) if dt.is_finite() && dt > 0.0 => (dt, true),
-        (Some(dt), _) => return Err(format!("--dt must be above 0, but is {dt}")),
+
+    let neurons = || layers.iter().filter_map(Layer::neurons);
+    let needs_no_step = !has_delays
+        && neurons()
+            .all(|fields| fields.leak.is_none() && fields.r.values.iter().all(|&r| r == 1.0));
+    let from_file = exported.iter().flatten().next().copied();
+    let (dt, is_meant) = match framework {
         _ if !has_neurons && !has_delays => (1.0, false),
-        (None, Step::Default(dt)) => (*dt, true),
-        (None, Step::Nominal(dt)) => (*dt, has_delays),
-        (None, Step::Required(advice)) => {
-            return Err(format!("--from {framework} needs --dt: {advice}"));
+        // Their exporters make a step up, and their neurons do not depend on it.
+        Framework::SnnTorch => (SNNTORCH_STEP, has_delays),
+        Framework::Spyx => (from_file.unwrap_or(1.0), has_delays),
+        Framework::Sinabs => (1.0, true),
+        Framework::Rockpool => {
+            let is_shared = origin::common_step(exported.iter().flatten().copied()).is_ok();
+            (from_file.unwrap_or(ROCKPOOL_STEP), is_shared)
         }
-        (None, Step::Inferred) if looks_like_snntorch(layers) => (SNNTORCH_STEP, true),
-        (None, Step::Inferred) if has_neurons && !has_delays && only_unit_integrators(layers) => {
-            (1.0, true)
-        }
-        (None, Step::Inferred) => {
+        Framework::SpikingJelly => (from_file.unwrap_or(SPIKINGJELLY_STEP), true),
+        Framework::Norse if needs_no_step => (1.0, false),
+        Framework::Norse => return Err(format!("--from norse needs --dt: {NORSE_ADVICE}")),
+        Framework::Nir if origin::has_snntorch_gains(layers) => (SNNTORCH_STEP, true),
+        Framework::Nir if needs_no_step => (1.0, true),
+        Framework::Nir => {
             return Err(
                 "the file does not say its time step, and its parameters do not settle it; \
                 add --dt with the step that the network was trained with"
@@ -52,79 +75,51 @@ pub fn settle(layers: &[Layer], options: &ImportOptions) -> Result<Timing, Strin
             );
         }
     };
-    Ok(Timing { framework, dt, is_meant })
+    Ok(Timing { framework, dt, is_meant, exported })
+}
+
+fn check_step(
+    dt: f64,
+    framework: Framework,
+    layers: &[Layer],
+    exported: &[Option<f64>],
+) -> Result<(), String> {
+    if !(dt.is_finite() && dt > 0.0) {
+        return Err(format!("--dt must be above 0, but is {dt}"));
+    }
+    let mut known = layers.iter().zip(exported).filter_map(|(layer, step)| Some((layer, (*step)?)));
+    match known.find(|&(_, step)| !origin::is_near(dt, step)) {
+        Some((layer, step)) => Err(format!(
+            "the file contradicts --dt {}: {framework} exported node '{}' with a step of {}. \
+             Leave --dt out; to bin events by another step, use --input-dt",
+            step_text(dt),
+            layer.name,
+            step_text(step)
+        )),
+        None => Ok(()),
+    }
+}
+
+/// What to do about the framework that the file suggests, if it suggests one.
+fn suggest_likely(layers: &[Layer], verb: &str) -> Option<String> {
+    let likely = origin::likely_framework(layers)?;
+    let step = if likely == Framework::Norse { " --dt 1e-6" } else { "" };
+    Some(format!("It looks like an export of {likely}; if so, {verb} --from {likely}{step}"))
+}
+
+fn suggest_another(layers: &[Layer]) -> String {
+    let literally = "To take its equations literally, use --from nir".into();
+    suggest_likely(layers, "use").into_iter().chain([literally]).join(". ")
 }
 
 fn ask_for_framework(layers: &[Layer]) -> String {
     let all = Framework::all().join(", ");
-    let advice = match likely_framework(layers) {
-        Some(likely) => {
-            let step = if matches!(likely.0.dt, Step::Required(_)) { " --dt 1e-6" } else { "" };
-            format!(
-                "It looks like an export of {likely}; if so, add --from {likely}{step}. The choices are {all}"
-            )
-        }
+    let advice = match suggest_likely(layers, "add") {
+        Some(advice) => format!("{advice}. The choices are {all}"),
         None => format!("Add --from with one of {all}"),
     };
     format!(
         "a NIR file does not say how its neurons step and reset, and frameworks differ. {advice}. \
          `snn identify` finds the flags from a recording"
     )
-}
-
-pub fn likely_framework(layers: &[Layer]) -> Option<Framework> {
-    neurons(layers).next()?;
-    let any_name = |test: fn(&str) -> bool| layers.iter().any(|layer| test(&layer.name));
-    let taus = || {
-        neurons(layers).filter_map(|fields| fields.leak.as_ref()).flat_map(|(tau, _)| &tau.values)
-    };
-    let has_leaks = taus().next().is_some();
-    let all_r = |test: fn(f64) -> bool| {
-        neurons(layers).all(|fields| fields.r.values.iter().all(|&r| test(r)))
-    };
-    let name = if any_name(|name| name.ends_with("Torch") || name.ends_with("Jax")) {
-        "rockpool"
-    } else if any_name(|name| name == "input_1") {
-        "spikingjelly"
-    } else if looks_like_snntorch(layers) || (has_leaks && all_r(f64::is_infinite)) {
-        "snntorch"
-    } else if has_leaks && all_r(|r| r < 1.0) {
-        "spyx"
-    } else if has_leaks && all_r(|r| r == 1.0) && taus().all(|&tau| tau < 1e-3) {
-        "norse"
-    } else if all_r(|r| r == 1.0) && taus().all(|&tau| tau >= 1.0) {
-        "sinabs"
-    } else {
-        return None;
-    };
-    Some(named(name))
-}
-
-fn named(name: &str) -> Framework {
-    name.parse().expect("the table has it")
-}
-
-fn neurons(layers: &[Layer]) -> impl Iterator<Item = &NeuronFields> {
-    layers.iter().filter_map(|layer| match &layer.definition {
-        Some(Definition::Neuron(fields)) => Some(&**fields),
-        _ => None,
-    })
-}
-
-/// Every gain is 1 at snnTorch's step, and not merely because every `r` is.
-fn looks_like_snntorch(layers: &[Layer]) -> bool {
-    let in_ratio = |tau: &Array, r: &Array| {
-        let count = tau.values.len().max(r.values.len());
-        let mut pairs = tau.values.iter().cycle().zip(r.values.iter().cycle()).take(count);
-        pairs.all(|(tau, r)| (tau / r / SNNTORCH_STEP - 1.0).abs() <= ROUNDING)
-    };
-    neurons(layers).any(|fields| fields.r.values.iter().any(|&r| r != 1.0))
-        && neurons(layers).all(|fields| {
-            fields.leak.as_ref().is_some_and(|(tau, _)| in_ratio(tau, &fields.r))
-                && fields.current.as_ref().is_none_or(|(tau_syn, w_in)| in_ratio(tau_syn, w_in))
-        })
-}
-
-fn only_unit_integrators(layers: &[Layer]) -> bool {
-    neurons(layers).all(|fields| fields.leak.is_none() && fields.r.values.iter().all(|&r| r == 1.0))
 }

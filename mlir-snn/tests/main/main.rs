@@ -6,6 +6,7 @@ mod cases;
 mod corruption;
 mod csv;
 mod formats;
+mod frameworks;
 mod labels;
 mod library;
 mod overflow;

@@ -36,8 +36,8 @@ fn bad_requests_name_the_file_and_the_cause() {
             &["node '1' has no current"],
         ),
         (
-            "@exports/norse_lifcell.nir row.csv --from spyx",
-            &["node '1'", "spyx has no such neurons"],
+            "@exports/norse_lifcell.nir row.csv --from sinabs",
+            &["node '1'", "sinabs exports no such neurons"],
         ),
         ("@edge/huge_weights.nir row.csv", &["node 'it'", "the limit"]),
         ("@edge/huge_input.nir row.csv", &["node 'in'", "the limit"]),

@@ -38,7 +38,7 @@ impl Scratch {
         entries.map(|entry| entry.unwrap().file_name().to_string_lossy().into()).collect()
     }
 
-    /// Words are split at spaces. `@edge`, `@exports`, `@synthetic` and `@digits` stand for folders.
+    /// Words are split at spaces. `@digits`, and `@edge` and the others of `tests/cases`, stand for folders.
     pub fn snn(&self, line: &str) -> Outcome {
         self.snn_with_input(line, b"")
     }
@@ -46,12 +46,15 @@ impl Scratch {
     pub fn snn_with_input(&self, line: &str, input: &[u8]) -> Outcome {
         let expand = |word: &str| {
             let word = word.replace("@digits", &file("examples/digits").to_string_lossy());
-            ["edge", "exports", "synthetic"].iter().fold(word, |word, folder| {
-                word.replace(
-                    &format!("@{folder}"),
-                    &file("tests/cases").join(folder).to_string_lossy(),
-                )
-            })
+            ["edge", "exports", "rules", "synthetic", "variants"].iter().fold(
+                word,
+                |word, folder| {
+                    word.replace(
+                        &format!("@{folder}"),
+                        &file("tests/cases").join(folder).to_string_lossy(),
+                    )
+                },
+            )
         };
         let mut command = Command::new(env!("CARGO_BIN_EXE_snn"));
         command.args(line.split_whitespace().map(expand)).current_dir(self.0.path());

@@ -68,6 +68,13 @@ def write_models():
     write("bias_loop", graph(loop, [("neuron", "self"), ("self", "neuron"), ("neuron", "out")]))
     write("large_layer", between({"type": "IF", "r": 1, "v_threshold": 0.5}, width=3_000_000) | {"metadata": {"a": 1}})
 
+    ends = {"in": port("Input", 4), "out": port("Output", 4)}
+    write("edge_twice", graph(ends, [("in", "out"), ("in", "out")]))
+    write("unit_gain", between({"type": "LIF", "r": 1, "tau": 0.02, "v_leak": 0, "v_threshold": 1}))
+    idle = ends | {"idle": {"type": "IF", "r": np.ones(4), "v_threshold": 1}}
+    write("cut_off", graph(idle, [("in", "out")]))
+    write("no_source", graph(idle, [("in", "out"), ("idle", "out")]))
+
 
 def write_broken_models():
     nodes = {

@@ -1,7 +1,7 @@
 //! `snn check`.
 
 use itertools::Itertools;
-use mlir_snn::{Error, ImportOptions, NodeReport, Report, Result};
+use mlir_snn::{Error, NodeReport, Report, Result};
 use serde_json::json;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -14,11 +14,11 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    import: ImportOptions,
+    import: crate::import::Flags,
 }
 
 pub fn main(arguments: &Arguments) -> Result<ExitCode> {
-    let report = mlir_snn::check(&arguments.model, &arguments.import);
+    let report = mlir_snn::check(&arguments.model, &arguments.import.options());
     if arguments.json {
         crate::print(format_args!("{:#}", to_json(&report)))?;
     } else if !report.nodes.is_empty() {

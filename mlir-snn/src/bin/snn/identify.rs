@@ -1,7 +1,7 @@
 //! `snn identify`.
 
 use itertools::Itertools;
-use mlir_snn::{Difference, ImportOptions, Probe, Result};
+use mlir_snn::{Difference, Framework, ImportOptions, Probe, Result};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -21,30 +21,45 @@ pub struct Arguments {
     #[command(flatten)]
     read: crate::files::ReadFlags,
     #[command(flatten)]
-    known: ImportOptions,
+    known: crate::import::Flags,
 }
 
 pub fn main(arguments: Arguments) -> Result<ExitCode> {
     let Arguments { model, inputs, expected, record, read, known } = arguments;
-    let found = mlir_snn::identify(&model, &known, record, &inputs, &expected, &read.into())?;
-    let Some(Difference { count, total, first: [sample, step, neuron], found: ours, expected }) =
-        found.difference
-    else {
-        crate::print(found.options)?;
-        crate::tell("These flags reproduce the recording.");
-        if !found.alternatives.is_empty() {
-            let others = found.alternatives.iter().take(5).join("\n  ");
-            crate::tell(format_args!(
-                "So do these, which a longer or busier recording may rule out:\n  {others}"
-            ));
-        }
-        return Ok(ExitCode::SUCCESS);
+    let found =
+        mlir_snn::identify(&model, &known.options(), record, &inputs, &expected, &read.into())?;
+    if let Some(difference) = &found.difference {
+        crate::print(failure(&found.options, difference))?;
+        return Ok(ExitCode::FAILURE);
+    }
+    crate::print(found.options)?;
+    crate::tell("These flags reproduce the recording.");
+    if !found.alternatives.is_empty() {
+        let others = found.alternatives.iter().take(5).join("\n  ");
+        crate::tell(format_args!(
+            "So do these, which a longer or busier recording may rule out:\n  {others}"
+        ));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn failure(closest: &ImportOptions, difference: &Difference) -> String {
+    let Difference { count, total, first: [sample, step, neuron], found, expected, is_silent } =
+        difference;
+    let losses = closest.framework.and_then(Framework::export_losses).zip(closest.framework);
+    let detail =
+        losses.map(|(losses, framework)| format!(" The exporter of {framework} drops {losses}."));
+    let nearest = if *is_silent {
+        "As exported, the network stays silent on this input.".into()
+    } else {
+        format!(
+            "The closest are: {closest}\n\
+             They differ in {count} of {total} values, first at sample {sample}, step {step}, \
+             neuron {neuron}: {found}, where the recording has {expected}."
+        )
     };
-    crate::print(format_args!(
-        "No flags reproduce the recording. The closest are: {}\n\
-         They differ in {count} of {total} values, first at sample {sample}, step {step}, neuron {neuron}: \
-         {ours}, where the recording has {expected}.",
-        found.options
-    ))?;
-    Ok(ExitCode::FAILURE)
+    format!(
+        "No flags reproduce the recording, so the export may have lost something.{}\n{nearest}",
+        detail.unwrap_or_default()
+    )
 }

@@ -6,6 +6,7 @@ mod compile;
 mod export;
 mod files;
 mod identify;
+mod import;
 mod job;
 mod model;
 mod run;

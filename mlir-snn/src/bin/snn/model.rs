@@ -1,7 +1,7 @@
 //! The options that turn a model file into a network: how to read it, and whether to quantize it.
 
 use mlir_snn::data::{Inputs, ReadOptions};
-use mlir_snn::{Error, ImportOptions, InputRange, Model, Result};
+use mlir_snn::{Error, InputRange, Model, Result};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -23,13 +23,13 @@ pub struct Options {
     )]
     input_range: Option<f64>,
     #[command(flatten)]
-    import: ImportOptions,
+    import: crate::import::Flags,
 }
 
 impl Options {
     /// The network as its file has it and, if it is to be quantized, the ranges of its inputs.
     pub fn read(&self, path: &Path, read: ReadOptions) -> Result<(Model, Option<Vec<InputRange>>)> {
-        let model = Model::load(path, &self.import)?;
+        let model = Model::load(path, &self.import.options())?;
         let mut ranges = Vec::from_iter(self.input_range.map(InputRange::Real));
         if !self.calibrate.is_empty() {
             let read = read.or_step(model.dt());
