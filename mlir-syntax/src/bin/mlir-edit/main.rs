@@ -1,7 +1,6 @@
 //! The `mlir-edit` command.
 
 mod arguments;
-mod diff;
 mod job;
 
 use arguments::Arguments;
@@ -65,7 +64,10 @@ fn run(arguments: &Arguments) -> Result<()> {
         ));
     }
     if arguments.diff {
-        destination.write(|writer| diff::write(writer, &name, &old, &new.text))?;
+        let diff = similar::TextDiff::configure()
+            .algorithm(similar::Algorithm::Patience)
+            .diff_lines(&old, &new.text);
+        destination.write(|writer| diff.unified_diff().header(&name, &name).to_writer(writer))?;
     } else if !(arguments.in_place && new.text == old) {
         destination.write(|writer| writer.write_all(&new.text))?;
     }
