@@ -40,6 +40,7 @@ fn ordinary_forms_read_like_the_clean_file() {
         "# time,a,b,c,d\n0.5,1,0,0.5,0\n1,0,1,0,-2\n1.5,0,0,1,1\n".into(),
         "timestamp,a,b,c,d\n1700000000.1,1,0,0.5,0\n1700000000.2,0,1,0,-2\n1700000000.3,0,0,1,1"
             .into(),
+        format!("Time series of one step each\n{}", clean.replace(',', " ")),
         format!("t0,t1,t2,t3\n{clean}"),
         format!("time_to_peak,s,t,Na\n{clean}"),
         ",,,,\n,1,0,0.5,0\n,0,1,0,-2\n,0,0,1,1\n".into(),
@@ -91,6 +92,7 @@ fn broken_and_ambiguous_forms_name_the_cause() {
         ("sample,step,a,b\n0,0,0,1\n0,1,0,1\n1,0,0,1", "goes from 1 to 0"),
         ("time,a,b,c\n0.1,0,0,1\n0.2,0,0,1", "beside the column 'time', its rows have 3 values"),
         ("a,b,c,Step\n0,0,1,0", "beside the column 'Step', its rows have 3 values"),
+        ("time,a,b,c,d\n0.1,0,0,1,\n0.2,0,0,1,", "beside the column 'time'"),
         ("t,a,b,c\n0.1,0,0,1\n0.2,0,0,1", "beside the column 't'"),
         ("# time,a,b,c\n0.1,0,0,1\n0.2,0,0,1", "beside the column 'time'"),
         (",0,1,2\n0,0,0,1\n1,0,0,1", "beside the unnamed column"),

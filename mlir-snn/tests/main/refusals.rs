@@ -103,6 +103,10 @@ fn no_file_that_a_command_reads_is_replaced() {
         }
         assert_eq!(std::fs::read(scratch.path(name)).unwrap(), before);
     }
+    scratch.save("identity.o", &[1, 4], &[1.0; 4]);
+    scratch
+        .snn("compile @edge/identity.nir -q --calibrate identity.o -o .")
+        .refused(&["also an input"]);
     scratch
         .snn("run @edge/identity.nir cal.npy -o out.csv --plot ./out.csv")
         .refused(&["same file"]);

@@ -47,8 +47,9 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
     let files = [("o", object), ("h", header.into()), ("rs", rust.into())]
         .map(|(extension, bytes)| (format!("{name}.{extension}"), bytes));
     std::fs::create_dir_all(&output).map_err(|error| Error::file(&output, error))?;
+    let inputs = [&reading.calibrate[..], &[model]].concat();
     let open =
-        |(file, bytes): (String, _)| Ok((destination(&output.join(&file), &model)?, file, bytes));
+        |(file, bytes): (String, _)| Ok((destination(&output.join(&file), &inputs)?, file, bytes));
     let files = files.into_iter().chain(library).map(open).collect::<Result<Vec<_>>>()?;
     for (destination, _, bytes) in &files {
         destination.write(|writer| writer.write_all(bytes))?;
@@ -64,7 +65,7 @@ pub fn main(arguments: Arguments) -> Result<ExitCode> {
 }
 
 /// A model named `main` must not replace the user's own `main.rs`.
-fn destination(path: &Path, model: &Path) -> Result<Destination> {
+fn destination(path: &Path, inputs: &[PathBuf]) -> Result<Destination> {
     if std::fs::read_to_string(path)
         .is_ok_and(|text| !text.is_empty() && !text.contains(Embedded::MARK))
     {
@@ -73,16 +74,16 @@ fn destination(path: &Path, model: &Path) -> Result<Destination> {
             "snn compile did not write this file, and will not replace it; use --name or another folder",
         ));
     }
-    Ok(Destination::new(Some(path), &[model])?)
+    crate::files::destination(Some(path), inputs)
 }
 
 /// A shared library with the object file in it.
 fn link(object: &[u8]) -> Result<Vec<u8>> {
     let compiler = PathBuf::from(std::env::var_os("CC").unwrap_or("cc".into()));
+    let folder = tempfile::tempdir().map_err(|error| Error::file(&std::env::temp_dir(), error))?;
+    let [input, output] = ["network.o", "network.so"].map(|name| folder.path().join(name));
+    std::fs::write(&input, object).map_err(|error| Error::file(&input, error))?;
     let attempt = || {
-        let folder = tempfile::tempdir()?;
-        let [input, output] = ["network.o", "network.so"].map(|name| folder.path().join(name));
-        std::fs::write(&input, object)?;
         let linker =
             Command::new(&compiler).arg("-shared").arg(input).arg("-o").arg(&output).output()?;
         match linker.status.success() {

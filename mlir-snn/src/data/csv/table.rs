@@ -183,11 +183,15 @@ impl Table {
         let spans = |row: &&Vec<String>| row.len() == self.margin + self.width;
         let mut rows = above.headings.iter().filter(spans).collect_vec();
         self.has_header = !rows.is_empty();
+        // A longer row may be the header of a table whose last column is empty, and a comment may
+        // be a header too. Either may as well be a sentence, so their words are mere hints.
+        let longer = above.headings.last().filter(|row| row.len() > self.margin + self.width);
         if !self.has_header {
-            rows.extend(Some(&above.comment).filter(spans));
+            rows.extend(longer.or(Some(&above.comment).filter(spans)));
         }
-        // A comment may as well be a sentence, so only its first word counts, and as a mere hint.
-        let named_columns = if self.has_header { self.width } else { rows.len() };
+        if rows.is_empty() {
+            return;
+        }
         let suspect = |column: usize| {
             let names = rows.iter().map(|row| &row[self.margin + column]);
             let heading = names.filter(|name| !name.is_empty()).join(" ");
@@ -195,7 +199,7 @@ impl Table {
             meaning.is_certain &= self.has_header;
             Some(Suspect { column, heading, meaning, values: Vec::new() })
         };
-        self.suspects = (0..named_columns).filter_map(suspect).collect();
+        self.suspects = (0..self.width).filter_map(suspect).collect();
     }
 
     /// pandas names columns 0, 1, 2 and so on, which looks like data.
