@@ -64,14 +64,21 @@ fn run(arguments: &Arguments) -> Result<()> {
         ));
     }
     if arguments.diff {
-        let diff = similar::TextDiff::configure()
-            .algorithm(similar::Algorithm::Patience)
-            .diff_lines(&old, &new.text);
-        destination.write(|writer| diff.unified_diff().header(&name, &name).to_writer(writer))?;
+        destination.write(|writer| write_diff(writer, &name, &old, &new.text))?;
     } else if !(arguments.in_place && new.text == old) {
         destination.write(|writer| writer.write_all(&new.text))?;
     }
     Ok(())
+}
+
+fn write_diff(writer: &mut dyn Write, name: &str, old: &[u8], new: &[u8]) -> io::Result<()> {
+    if old != new {
+        writeln!(writer, "--- {name}\n+++ {name}")?;
+    }
+    let diff =
+        similar::TextDiff::configure().algorithm(similar::Algorithm::Patience).diff_lines(old, new);
+    // Writing the whole diff in one call would replace the bytes that are not UTF-8.
+    diff.unified_diff().iter_hunks().try_for_each(|hunk| hunk.to_writer(&mut *writer))
 }
 
 fn read(file: &Path, is_stdin: bool) -> io::Result<Vec<u8>> {
