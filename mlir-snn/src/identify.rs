@@ -14,7 +14,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 /// A framework is given up after this many trials in a row that came no closer.
-const PATIENCE: usize = 150;
+const PATIENCE: usize = 250;
 
 /// How many candidates are compiled side by side. Each holds a copy of the weights.
 const COMPILED_AT_ONCE: usize = 8;
@@ -126,7 +126,8 @@ struct Trial {
 struct Outcome {
     difference: Option<Difference>,
     /// `sum |found - expected| / sum (|found| + |expected|)`. A silent network has the worst, 1,
-    /// although it gets most values of a sparse recording right.
+    /// although it gets most values of a sparse recording right. Early steps weigh most, because
+    /// after the first wrong spike the later ones differ whatever the other settings are.
     distance: f64,
     /// The largest value in the recording.
     most_recorded: f32,
@@ -299,12 +300,13 @@ impl Recording {
         data::run_in_blocks(program, &mut self.inputs, |block, outputs| {
             let pairs = outputs[0].iter().copied().zip(self.expected.read(block)?);
             for (index, (found, expected)) in pairs.enumerate() {
-                found_sum += f64::from(found.abs());
-                expected_sum += f64::from(expected.abs());
+                let first @ [_, step, _] = block.position(index, size);
+                let weight = (1.0 + step as f64).powi(-2);
+                found_sum += weight * f64::from(found.abs());
+                expected_sum += weight * f64::from(expected.abs());
                 most_recorded = most_recorded.max(expected);
                 if !is_close(found, expected) {
-                    error += f64::from((found - expected).abs());
-                    let first = block.position(index, size);
+                    error += weight * f64::from((found - expected).abs());
                     let new =
                         Difference { count: 0, total, first, found, expected, is_silent: false };
                     difference.get_or_insert(new).count += 1;

@@ -66,7 +66,7 @@ fn evidence(framework: Framework, kind: &str, fields: &NeuronFields, input: &str
     match framework {
         Framework::Nir => Ok(None),
         Framework::SnnTorch => snntorch(fields, input),
-        Framework::Norse => require_all("r", &fields.r, 1.0).map(|()| None),
+        Framework::Norse => norse(fields, input),
         Framework::Sinabs => sinabs(fields),
         Framework::Rockpool => rockpool(fields),
         Framework::SpikingJelly => spikingjelly(fields, input),
@@ -82,7 +82,18 @@ fn snntorch(fields: &NeuronFields, input: &str) -> Evidence {
         return Err(format!("{}, where the exporter makes their ratio 1e-4", describe(tau, r)));
     }
     // SpikingJelly's `decay_input=False` has the same ratio, but resets differently.
-    if input == FX_INPUT && !fields.tau().is_some_and(is_single_precision) {
+    rule_out_spikingjelly(fields, input)
+}
+
+/// `r = 1`, as in SpikingJelly's `decay_input=True`.
+fn norse(fields: &NeuronFields, input: &str) -> Evidence {
+    require_all("r", &fields.r, 1.0)?;
+    rule_out_spikingjelly(fields, input)
+}
+
+/// snnTorch and Norse write their f32 tensors, where SpikingJelly computes in f64.
+fn rule_out_spikingjelly(fields: &NeuronFields, input: &str) -> Evidence {
+    if input == FX_INPUT && fields.tau().is_some_and(|tau| !is_single_precision(tau)) {
         return Err("64-bit time constants, in a graph that torch.fx has named".into());
     }
     Ok(None)

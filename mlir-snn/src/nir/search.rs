@@ -64,7 +64,12 @@ impl<'g> Candidates<'g> {
         let nodes = [None].into_iter().chain(self.neuron_names().map(Some));
         let changed = iproduct!(nodes, self.settings(framework, most_recorded))
             .filter_map(|(node, setting)| self.with(options, NodeSetting { node, setting }));
-        self.simplifications(options).into_iter().chain(changed).collect()
+        // A layer leaves a limit on all layers only once that has been spelled out for each.
+        let spelled_out =
+            self.general_settings(options).map(|general| self.spelled_out(options, general));
+        let fewer =
+            spelled_out.chain([options.clone()]).flat_map(|options| self.simplifications(&options));
+        fewer.chain(changed).collect()
     }
 
     /// These options, less one of the settings that the search has added.
@@ -80,28 +85,45 @@ impl<'g> Candidates<'g> {
     /// The same dynamics in as few settings as can be found. For example, a reset on all layers
     /// that two of three override becomes a reset on the third.
     pub fn shortened(&self, options: &ImportOptions) -> ImportOptions {
-        let dynamics =
-            |options: &ImportOptions| self.graph.import(options).network.as_ref().map(fingerprint);
-        let wanted = dynamics(options);
-        let pruned = |options: ImportOptions| {
-            let fewer = |options: &ImportOptions| {
-                self.simplifications(options).into_iter().find(|fewer| dynamics(fewer) == wanted)
-            };
-            std::iter::successors(Some(options), fewer).last()
+        let wanted = self.dynamics(options);
+        let pruned = |mut options: ImportOptions| {
+            let is_same = |fewer: &ImportOptions| self.dynamics(fewer) == wanted;
+            while let Some(fewer) = self.simplifications(&options).into_iter().find(is_same) {
+                options = fewer;
+            }
+            options
         };
-        let mut best = pruned(options.clone()).unwrap_or_default();
-        let added = options.settings[self.known.settings.len()..].iter();
-        for general in added.filter(|setting| setting.node.is_none()) {
-            // Say it of each layer that it holds for, so that pruning can drop the general one.
-            let spread = self.neuron_names().fold(best.clone(), |options, name| {
-                let named = self.with(&options, NodeSetting { node: Some(name), ..*general });
-                named.filter(|named| dynamics(named) == wanted).unwrap_or(options)
-            });
-            best = pruned(spread)
-                .filter(|other| other.settings.len() < best.settings.len())
-                .unwrap_or(best);
+        let mut best = pruned(options.clone());
+        for added in &options.settings[self.known.settings.len()..] {
+            let other = match added.node {
+                None => Some(self.spelled_out(&best, added.setting)),
+                Some(_) => self.with(&best, NodeSetting { node: None, ..*added }),
+            };
+            let other = other.filter(|other| self.dynamics(other) == wanted).map(pruned);
+            best = other.filter(|other| other.settings.len() < best.settings.len()).unwrap_or(best);
         }
         best
+    }
+
+    /// The settings on all layers that the search has added.
+    fn general_settings(&self, options: &ImportOptions) -> impl Iterator<Item = Setting> {
+        let added = options.settings[self.known.settings.len()..].iter();
+        added.filter(|added| added.node.is_none()).map(|added| added.setting)
+    }
+
+    /// The same dynamics, with a setting on all layers replaced by one on each that it holds for.
+    fn spelled_out(&self, options: &ImportOptions, setting: Setting) -> ImportOptions {
+        let wanted = self.dynamics(options);
+        let mut named = self.neuron_names().fold(options.clone(), |options, name| {
+            let more = self.with(&options, NodeSetting { node: Some(name), setting });
+            more.filter(|more| self.dynamics(more) == wanted).unwrap_or(options)
+        });
+        named.settings.retain(|other| *other != NodeSetting { node: None, setting });
+        named
+    }
+
+    fn dynamics(&self, options: &ImportOptions) -> Option<u64> {
+        self.graph.import(options).network.as_ref().map(fingerprint)
     }
 
     fn neuron_names(&self) -> impl Iterator<Item = String> + Clone {

@@ -11,6 +11,9 @@ use itertools::Itertools;
 const ROCKPOOL_STEP: f64 = 1e-3;
 const SPIKINGJELLY_STEP: f64 = 1e-4;
 
+/// A Norse cell scales its input by `dt/tau`, so at this many steps to a `tau` it takes almost none.
+const MOST_NORSE_STEPS: f64 = 1e5;
+
 const NORSE_ADVICE: &str = "give the cell's dt. Norse 1.1 multiplies each time constant by to_nir's \
     own dt, so for its files give the product of the two, which by default is 1e-6";
 
@@ -86,6 +89,19 @@ fn check_step(
 ) -> Result<(), String> {
     if !(dt.is_finite() && dt > 0.0) {
         return Err(format!("--dt must be above 0, but is {dt}"));
+    }
+    let is_frozen = |layer: &&Layer| {
+        let tau = layer.neurons().and_then(|fields| fields.tau());
+        tau.is_some_and(|tau| tau.values.iter().all(|tau| tau / dt > MOST_NORSE_STEPS))
+    };
+    if let Some(layer) = layers.iter().find(is_frozen).filter(|_| framework == Framework::Norse) {
+        return Err(format!(
+            "the file contradicts --from norse --dt {}: node '{}' would have a time constant of over \
+             {MOST_NORSE_STEPS} steps. {}",
+            step_text(dt),
+            layer.name,
+            suggest_another(layers)
+        ));
     }
     let mut known = layers.iter().zip(exported).filter_map(|(layer, step)| Some((layer, (*step)?)));
     match known.find(|&(_, step)| !origin::is_near(dt, step)) {

@@ -22,7 +22,7 @@ fn a_framework_that_cannot_have_written_the_file_is_refused() {
         ("sinabs_iaf", &["norse", "spyx"]),
         ("rockpool_liftorch", &[]),
         ("spikingjelly_if", &[]),
-        ("spikingjelly_lif_default", &["norse"]),
+        ("spikingjelly_lif_default", &[]),
         ("spikingjelly_lif_nodecayinput", &[]),
         ("spyx_lif", &[]),
     ];
@@ -35,6 +35,9 @@ fn a_framework_that_cannot_have_written_the_file_is_refused() {
                 .refused(&[&format!("contradicts --from {other}"), &format!("use --from {own}")]);
         }
     }
+    scratch
+        .snn("export @exports/sinabs_lif.nir --from norse --dt 1e-6")
+        .refused(&["--from sinabs"]);
     scratch.snn("export @edge/unit_gain.nir --from snntorch").refused(&["node 'it'", "--from nir"]);
 }
 

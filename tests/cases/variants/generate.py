@@ -154,6 +154,9 @@ def record_sinabs():
         output = network(frames).unflatten(0, (SAMPLES, STEPS))
         save(f"sinabs_{name}", sinabs.to_nir(network, frames), IMAGES, output, flags, identify=True)
 
+    unlimited, few = sl.LIF(4.0, norm_input=False), sl.LIF(4.0, spike_fn=MaxSpike(3), norm_input=False)
+    layers = [linear(8, 10, 12), unlimited, linear(10, 6), few]
+    record("limit_on_last", layers, "--max-spikes 3=3 --norm-input false", identify=True)
     converted("from_model", "")
     converted("from_model_no_floor", "--v-min=-inf", min_v_mem=None)
     layers = [sl.FlattenTime(), nn.Conv2d(2, 3, 3), sl.IAFSqueeze(batch_size=SAMPLES)]
