@@ -93,7 +93,7 @@ ROWS: list[tuple[str, tuple[str, int, int], Make]] = [
     ("snn check", WEIGHTS, lambda n: ["snn", "check", network(n), *FLAGS]),
     ("snn export", WEIGHTS, lambda n: ["snn", "export", network(n), *FLAGS, "-o", "out.mlir"]),
     ("snn compile", WEIGHTS, lambda n: ["snn", "compile", network(n), *FLAGS, "-o", "out"]),
-    ("snn compile -q", WEIGHTS, lambda n: ["snn", "compile", network(n), *FLAGS, "-q", "-o", "out"]),
+    ("snn compile -q", WEIGHTS, lambda n: ["snn", "compile", network(n), *FLAGS, "-q", "--whole-inputs", "-o", "out"]),
     ("snn run, NIR", WEIGHTS, lambda n: ["snn", "run", network(n), frames(100, "npy"), *FLAGS]),
     ("snn run, IR", WEIGHTS, lambda n: ["snn", "run", exported(n), frames(100, "npy")]),
     *((f"snn run, .{form}", STEPS, running(form)) for form in ["npy", "npz", "csv", "h5"]),

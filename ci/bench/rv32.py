@@ -66,7 +66,11 @@ def main(snn: str, model: str, data: str, *flags: str) -> None:
             f"enum {{ STEPS = {len(rows)} }};\nstatic const int8_t frames[][{frames[0].size}] = {{{','.join(rows)}}};\n"
         )
         settings = {"BOARD": "rv32", "BUILD": folder, "MAIN": HERE / "count.c", "DATA": ""}
-        settings |= {"MODEL": Path(model).resolve(), "FLAGS": " ".join([*flags, "-q"]), "SNN": Path(snn).resolve()}
+        settings |= {
+            "MODEL": Path(model).resolve(),
+            "FLAGS": " ".join([*flags, "-q", "--whole-inputs"]),
+            "SNN": Path(snn).resolve(),
+        }
         make = ["make", "-s", "-C", str(HERE / "../../examples/firmware")]
         make += [f"{key}={value}" for key, value in settings.items()]
 

@@ -4,7 +4,7 @@ BOARD ?= cortex-m4
 SNN ?= ../../target/release/snn
 BUILD ?= ../../target/firmware/$(BOARD)
 MODEL ?= ../digits/digits.nir
-FLAGS ?= --from snntorch -q
+FLAGS ?= --from snntorch -q --whole-inputs
 MAIN ?= classify.c
 DATA ?= $(BUILD)/data.h
 

@@ -47,5 +47,5 @@ pub use model::{Model, context};
 pub use network::{Observable, Probe};
 pub use nir::{Framework, ImportOptions, NodeSetting, ResetMode, Setting};
 pub use passes::register_passes;
-pub use quantize::{Comparison, InputRange, LayerComparison};
+pub use quantize::{Comparison, Guard, InputRange, LayerComparison};
 pub use runtime::{Grid, Port, Program, Simulation};

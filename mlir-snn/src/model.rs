@@ -6,7 +6,7 @@ use crate::embed::{EmbedOptions, Embedded, embed};
 use crate::error::{Error, InFile, Result};
 use crate::network::{Network, Probe};
 use crate::nir::{Graph, ImportOptions};
-use crate::quantize::{Comparison, InputRange, compare, quantize_network};
+use crate::quantize::{Comparison, Guard, InputRange, calibrated, compare, quantize_network};
 use crate::runtime::{Port, Program};
 use melior::Context;
 use melior::ir::Module;
@@ -79,9 +79,16 @@ impl Model {
         self.0.dt
     }
 
+    /// The ranges that [`Self::quantize`] needs for this data. It fails if outliers would leave
+    /// too few steps for the rest.
+    pub fn calibrate(&self, data: &mut Inputs) -> Result<Vec<InputRange>> {
+        calibrated(&self.0, data)
+    }
+
     /// The network in fixed point. One that is in fixed point already stays as it is.
     ///
     /// `ranges` has one for each input, or one for all, or none for [`InputRange::default`].
+    /// With none, the result can be run but not [embedded](Self::embed).
     pub fn quantize(&self, ranges: &[InputRange]) -> Result<Self> {
         Ok(Self(quantize_network(&self.0, ranges).map_err(Error::Request)?.network))
     }
@@ -102,8 +109,21 @@ impl Model {
         compile_network(self.0, options)
     }
 
+    /// As [`Self::compile`], with a guard that tells whether fixed point has spoilt a run.
+    pub fn compile_guarded(self, options: &CompileOptions) -> Result<(Program, Guard)> {
+        Guard::compile(self.0, options)
+    }
+
     /// Compiles ahead of time, for any target.
     pub fn embed(&self, options: &EmbedOptions) -> Result<Embedded> {
+        // A run sees its data, and refuses what does not fit. Embedded code cannot.
+        if self.0.assumes_whole_inputs {
+            return Err(Error::Request(
+                "fixed point needs to know what the inputs will be: give -q with --whole-inputs \
+                 for spikes or counts up to 127, or else with --input-range MAX or --calibrate INPUT"
+                    .into(),
+            ));
+        }
         embed(&self.0, options)
     }
 }

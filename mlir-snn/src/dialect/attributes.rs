@@ -18,6 +18,9 @@ pub const NODE: &str = "snn.node";
 /// On an op: it gives its node's value of the step before, for a recurrent edge.
 pub const LATE: &str = "snn.late";
 
+/// On the step function: it was quantized for whole-number inputs, but nobody said that they are.
+pub const ASSUMED_INPUTS: &str = "snn.assumed_inputs";
+
 /// On the step function: the length of a step, in the NIR file's unit of time.
 pub const DT: &str = "snn.dt";
 

@@ -28,6 +28,8 @@ pub struct Network {
     pub dt: Option<f64>,
     /// The flags that the NIR file was read with.
     pub rule: Option<String>,
+    /// It was quantized for whole-number inputs, but nobody said that they are.
+    pub assumes_whole_inputs: bool,
 }
 
 #[derive(Clone)]
@@ -198,7 +200,8 @@ impl Network {
         &self,
         mut convert: impl FnMut(&mut Self, NodeId, Node) -> Option<NodeId>,
     ) -> Self {
-        let mut rebuilt = Self { dt: self.dt, rule: self.rule.clone(), ..Self::default() };
+        let mut rebuilt =
+            Self { nodes: Vec::new(), outputs: Vec::new(), rule: self.rule.clone(), ..*self };
         let mut new_ids: Vec<Option<NodeId>> = Vec::new();
         for id in self.ids() {
             let inputs = self[id].inputs.iter().filter_map(|input| new_ids[input.0]).collect();

@@ -1,7 +1,7 @@
 //! Reads the step function into a graph, by following what each buffer holds.
 
 use super::{Narrowing, Network, Neurons, Node, NodeId, Op, Output, Rescale, StateKind, Synapse};
-use crate::dialect::attributes::{DT, LATE, NODE, RULE, SCALE};
+use crate::dialect::attributes::{ASSUMED_INPUTS, DT, LATE, NODE, RULE, SCALE};
 use crate::dialect::forms::{buffer_type, global_constant, reshaped_buffer, shaped, sum_terms};
 use crate::dialect::signature::{Argument, Role, StepFunction};
 use crate::dialect::{
@@ -51,7 +51,12 @@ impl Network {
         let rule = attribute::<str>(function.op, RULE).map(Into::into);
         let globals = find_all::<memref::GlobalOp>(module).into_iter();
         let mut reader = Reader {
-            network: Self { dt: attribute::<f64>(function.op, DT), rule, ..Self::default() },
+            network: Self {
+                dt: attribute::<f64>(function.op, DT),
+                rule,
+                assumes_whole_inputs: function.op.has_attribute(ASSUMED_INPUTS),
+                ..Self::default()
+            },
             buffers: HashMap::new(),
             globals: globals.map(|global| (global.sym_name(), global)).collect(),
             carried: Vec::new(),

@@ -1,7 +1,7 @@
 //! Writes a graph as a step function.
 
 use super::{Network, Node, NodeId, Op, StateKind, Synapse};
-use crate::dialect::attributes::{DT, LATE, NODE, RULE, SCALE};
+use crate::dialect::attributes::{ASSUMED_INPUTS, DT, LATE, NODE, RULE, SCALE};
 use crate::dialect::forms::{alloca, define_global, elementwise, load_global};
 use crate::dialect::signature::{Argument, Role, STEP_FUNCTION, StepFunction};
 use crate::dialect::{self as snn, Axis, Window};
@@ -76,6 +76,9 @@ impl Network {
         b.annotate::<ods::Unit>(function, "llvm.emit_c_interface", true);
         self.dt.inspect(|&dt| b.annotate::<f64>(function, DT, dt));
         self.rule.as_ref().inspect(|rule| b.annotate::<str>(function, RULE, rule));
+        if self.assumes_whole_inputs {
+            b.annotate::<ods::Unit>(function, ASSUMED_INPUTS, true);
+        }
 
         let values = b.arguments();
         let (owned, outputs) = values.split_at(owners.len());

@@ -26,8 +26,6 @@ pub struct Magnitudes {
     pub of: Vec<Magnitude>,
     /// For each node that is an input, its range.
     pub ranges: Vec<Option<InputRange>>,
-    /// For each node that is a synapse, its largest weight.
-    pub largest_weights: Vec<f64>,
 }
 
 impl Magnitude {
@@ -57,7 +55,7 @@ pub fn estimate(network: &Network, inputs: &[InputRange]) -> Magnitudes {
         let node = &network[id];
         let input = node.sources().next().map_or(Magnitude::SPIKES, |source| of[source.0]);
         of[id.0] = match (&node.op, ranges[id.0], &norms[id.0]) {
-            (_, Some(InputRange::Whole(most)), _) if most <= 127.0 => {
+            (_, Some(range), _) if range.fits_i8() => {
                 Magnitude { grain: 1.0, likely: LIKELY_COUNT, worst: 128.0 }
             }
             (_, Some(InputRange::Whole(most) | InputRange::Real(most)), _) => {
@@ -96,11 +94,7 @@ pub fn estimate(network: &Network, inputs: &[InputRange]) -> Magnitudes {
             _ => input,
         };
     }
-    Magnitudes {
-        of,
-        ranges,
-        largest_weights: norms.iter().map(|norms| norms.unwrap_or_default().largest).collect(),
-    }
+    Magnitudes { of, ranges }
 }
 
 /// The largest of each measure over a synapse's outputs.

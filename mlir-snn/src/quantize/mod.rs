@@ -2,20 +2,29 @@
 //!
 //! Every integer signal has a *unit*, the real value of 1, and a *bound* that it cannot pass.
 //! Units are chosen for resolution. Wherever a bound could overflow an i32, the op gets a limit and
-//! saturates, so nothing ever wraps.
+//! saturates, so nothing ever wraps. A [`Guard`] fails a run whose outputs that has changed.
 
 #[cfg(test)]
 mod bounds;
 mod calibrate;
 mod compare;
+mod details;
+mod guard;
 mod magnitudes;
 mod neurons;
 mod nodes;
+mod outliers;
+mod resolution;
+mod sensitivity;
 mod signals;
+mod synapses;
 mod weights;
 
 pub use compare::{Comparison, LayerComparison, compare};
+pub use guard::Guard;
 
+use crate::data::Inputs;
+use crate::error::Error;
 use crate::network::{Network, NodeId};
 
 /// The values that an input will take.
@@ -53,6 +62,10 @@ impl Default for InputRange {
 }
 
 impl InputRange {
+    fn fits_i8(self) -> bool {
+        matches!(self, Self::Whole(most) if most <= i8::MAX.into())
+    }
+
     /// The range that also holds these values.
     pub(crate) fn including(self, values: &[f32]) -> Self {
         let (Self::Whole(before) | Self::Real(before)) = self;
@@ -79,8 +92,16 @@ pub(crate) fn quantize_network(
         return Err(format!("the range of an input must be a positive number, but is {range}"));
     }
     match network.nodes.iter().filter(|node| node.shaped.element.is_float()).count() {
+        0 if network.assumes_whole_inputs && !inputs.iter().all(|range| range.fits_i8()) => {
+            Err("the network is in fixed point already, for inputs that are whole numbers from \
+                 -128 to 127; quantize the float network instead"
+                .into())
+        }
         0 => Ok(Quantized {
-            network: network.clone(),
+            network: Network {
+                assumes_whole_inputs: network.assumes_whole_inputs && inputs.is_empty(),
+                ..network.clone()
+            },
             twins: network.ids().collect(),
             weight_errors: Vec::new(),
             limits: Vec::new(),
@@ -88,8 +109,22 @@ pub(crate) fn quantize_network(
         floats if floats < network.nodes.len() => {
             Err("the network is partly in fixed point, so it cannot be quantized".into())
         }
-        _ => nodes::quantize(network, &magnitudes::estimate(network, inputs)),
+        _ => {
+            let mut quantized = nodes::quantize(network, &magnitudes::estimate(network, inputs))?;
+            quantized.network.assumes_whole_inputs = inputs.is_empty();
+            Ok(quantized)
+        }
     }
+}
+
+/// The ranges that suit the data, unless its outliers leave too few steps for the rest.
+pub(crate) fn calibrated(network: &Network, data: &mut Inputs) -> Result<Vec<InputRange>, Error> {
+    let ranges = data.calibrate()?;
+    if !ranges.iter().all(|range| range.fits_i8()) {
+        let fixed = quantize_network(network, &ranges).map_err(Error::Request)?.network;
+        calibrate::check_resolution(&guard::roundings(&fixed), data, u64::MAX)?;
+    }
+    Ok(ranges)
 }
 
 /// The least power of two that is not below `value`, which must be positive.

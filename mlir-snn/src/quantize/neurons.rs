@@ -4,6 +4,7 @@
 //! and one that all neurons share costs no product.
 
 use super::magnitudes::Magnitude;
+use super::sensitivity::Sensitivity;
 use super::{largest, power_of_two_above};
 use crate::dialect::{Coefficient, Dynamics, Parameter};
 use crate::network::{Neurons, StateKind};
@@ -23,6 +24,12 @@ const FEWEST_LEVELS: f64 = 64.0;
 
 /// The integers that one input's contribution should span.
 const WANTED_GRAIN_LEVELS: f64 = 2048.0;
+
+/// The integers that the faintest contribution that matters should span.
+pub const WANTED_FAINT_LEVELS: f64 = 512.0;
+
+/// The fewest integers that a contribution that matters may span.
+const FEWEST_GRAIN_LEVELS: f64 = 8.0;
 
 /// The most integers that a threshold may span, which leaves room for 48 of them.
 const MOST_LEVELS: f64 = (1 << 24) as f64;
@@ -66,7 +73,7 @@ fn span(dynamics: &Dynamics<Constant>, parameter: Parameter) -> Option<(f64, f64
         .into_option()
 }
 
-fn greatest(dynamics: &Dynamics<Constant>, parameter: Parameter) -> f64 {
+pub fn greatest(dynamics: &Dynamics<Constant>, parameter: Parameter) -> f64 {
     span(dynamics, parameter).map_or(0.0, |(_, greatest)| greatest)
 }
 
@@ -81,6 +88,14 @@ fn gain(dynamics: &Dynamics<Constant>, parameter: Parameter) -> f64 {
 /// How many steps of input a state holds.
 fn memory(dynamics: &Dynamics<Constant>, decay: Parameter) -> f64 {
     1.0 / (1.0 - greatest(dynamics, decay)).max(0.0)
+}
+
+/// How neurons respond to their input.
+pub fn sensitivity(dynamics: &Dynamics<Constant>) -> Sensitivity {
+    let gain = gain(dynamics, Parameter::Gain) * gain(dynamics, Parameter::CurGain);
+    let threshold = span(dynamics, Parameter::Threshold).map_or(0.0, |(least, _)| least);
+    let memory = memory(dynamics, Parameter::Decay) * memory(dynamics, Parameter::CurDecay);
+    Sensitivity { level: threshold / gain, memory }
 }
 
 impl Reach {
@@ -115,7 +130,8 @@ impl Reach {
 }
 
 impl Plan {
-    pub fn new(float: &Neurons, input: Magnitude) -> Result<Self, String> {
+    /// `faintest` is the least contribution to the input that matters.
+    pub fn new(float: &Neurons, input: Magnitude, faintest: f64) -> Result<Self, String> {
         use Parameter::{CurDecay, CurGain, Decay, Drift, Gain, Threshold, VMin, VReset};
         let dynamics = &float.dynamics;
         if greatest(dynamics, Decay).max(greatest(dynamics, CurDecay)) > 1.0 + 1e-4 {
@@ -133,14 +149,22 @@ impl Plan {
         let (smallest, top) =
             if top > 0.0 { (if smallest > 0.0 { smallest } else { top }, top) } else { (1.0, 1.0) };
         let grain = if voltage.grain > 0.0 { voltage.grain } else { smallest };
+        let spread =
+            |parameter| span(dynamics, parameter).map_or(1.0, |(least, greatest)| greatest / least);
+        let weakest_gain = gain * cur_gain / spread(Gain) / spread(CurGain);
+        let faintest = sensitivity(dynamics).through(1.0 / (gain * cur_gain)).faintest(
+            [faintest * gain * cur_gain, input.grain * weakest_gain, greatest(dynamics, Drift)],
+            grain,
+        );
 
         // Each product is rounded down, and a state with a long memory piles up those errors.
         let leaky_memory = |decay| {
             Some(memory(dynamics, decay)).filter(|memory| memory.is_finite()).unwrap_or(1.0)
         };
         let memory = leaky_memory(Decay) * leaky_memory(CurDecay);
-        let wanted =
-            (smallest / WANTED_LEVELS.max(1024.0 * memory)).min(grain / WANTED_GRAIN_LEVELS);
+        let wanted = (smallest / WANTED_LEVELS.max(1024.0 * memory))
+            .min(grain / WANTED_GRAIN_LEVELS)
+            .min(faintest / WANTED_FAINT_LEVELS);
         let finest = top / MOST_LEVELS;
         let worst = voltage.worst + 2.0 * top;
         // Each term of a sum gets at least half of its share of the input's range.
@@ -159,7 +183,9 @@ impl Plan {
                 "has voltages of interest from {smallest:.1e} to {top:.1e}, which is more than an i32 resolves"
             ));
         }
-        if grain / unit < 8.0 {
+        // Without a threshold to add up to, what is too faint to resolve stays negligible.
+        let grain = if thresholds.is_some() { grain.min(faintest) } else { grain };
+        if grain / unit < FEWEST_GRAIN_LEVELS {
             return Err(format!(
                 "has inputs that move its voltage by {grain:.1e}, too little for an i32 to resolve beside {top:.1e}"
             ));
@@ -169,8 +195,10 @@ impl Plan {
         }
 
         let units = enum_map! { StateKind::Voltage => unit, StateKind::Current => unit / gain };
-        let spread =
-            |parameter| span(dynamics, parameter).map_or(1.0, |(least, greatest)| greatest / least);
+        let initial_current = float.initial[StateKind::Current].as_ref().map_or(0.0, largest);
+        if initial_current / units[StateKind::Current] > STATE_LIMIT {
+            return Err("has an initial current so large that it would overflow an i32".into());
+        }
         let finest_parameter =
             leaky_memory(Decay).max(leaky_memory(CurDecay)).max(spread(Gain)).max(spread(CurGain));
         let d_scale = (finest_parameter.log2().ceil() + 14.0).max(-unit.log2()).min(30.0);
@@ -207,6 +235,20 @@ impl Plan {
         let bound = if saturates { STATE_LIMIT } else { worst / unit };
         Ok(Self { neurons, input_unit: unit / gain / cur_gain, voltage_unit: unit, bound })
     }
+}
+
+/// Adds to the drift of fixed-point neurons without a current what these inputs would, if they came
+/// in every step. They are in the input's integers, but need not be whole.
+pub fn add_steady_input(dynamics: &mut Dynamics<Constant>, shape: &[usize], inputs: &[f64]) {
+    let one = (dynamics.d_scale.unwrap_or(0) as f64).exp2();
+    let each = |parameter, default| {
+        let given = values(dynamics, parameter);
+        (if given.is_empty() { vec![default] } else { given }).into_iter().cycle()
+    };
+    let drifts = itertools::izip!(inputs, each(Parameter::Gain, one), each(Parameter::Drift, 0.0))
+        .map(|(input, gain, drift)| drift + (input * gain / one).round());
+    let drifts = Constant::from_numbers(Shaped::new(Element::I32, shape), drifts);
+    dynamics.parameters[Parameter::Drift] = Some(Coefficient::PerNeuron(drifts));
 }
 
 pub fn integers(values: &Constant, round: impl Fn(f64) -> i64) -> Constant {

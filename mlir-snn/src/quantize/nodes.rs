@@ -1,24 +1,38 @@
 //! Translates a float network node by node.
 
+use super::details::{self, Details};
 use super::magnitudes::Magnitudes;
-use super::neurons::{INPUT_LIMIT, Plan, STATE_LIMIT, integers};
-use super::signals::{Demand, Signal, Signals};
+use super::neurons::{
+    INPUT_LIMIT, Plan, STATE_LIMIT, WANTED_FAINT_LEVELS, add_steady_input, integers,
+};
+use super::signals::{Demand, I32_BOUND, Signal, Signals};
+use super::synapses::{Matrix, per_element};
 use super::{InputRange, Quantized, largest, power_of_two_above, weights};
 use crate::dialect::Fire;
-use crate::network::{Narrowing, Network, NodeId, Op, Output, StateKind, Synapse};
+use crate::network::{Network, NodeId, Op, Output, StateKind, Synapse};
+use itertools::Itertools;
 use mlir_bridge::{Constant, Element, Shaped};
 use std::collections::HashMap;
-
-const I32_BOUND: f64 = i32::MAX as f64;
 
 /// A signal that no user has a demand on gets this many integers for its likely magnitude.
 const FREE_LEVELS: f64 = (1 << 20) as f64;
 
+/// It gets up to this many where it has faint parts.
+const MOST_FREE_LEVELS: f64 = (1 << 24) as f64;
+
+/// The fewest integers that the small weights of a split synapse may be worth in its result.
+const FEWEST_PART_LEVELS: f64 = 32.0;
+
 struct Quantizer<'n> {
     float: &'n Network,
     magnitudes: &'n Magnitudes,
+    details: &'n [Details],
     plans: HashMap<NodeId, Plan>,
     demands: Vec<Demand>,
+    /// The only user of each node that has just one, and is no output.
+    users: Vec<Option<NodeId>>,
+    /// What rounding took from the biases that feed each layer of neurons, in real units.
+    owed: HashMap<NodeId, Vec<f64>>,
     signals: Signals,
     done: Vec<Signal>,
 }
@@ -31,19 +45,25 @@ pub fn quantize(float: &Network, magnitudes: &Magnitudes) -> Result<Quantized, S
             .map_or("an unnamed node".into(), |name| format!("node '{name}'"));
         format!("{name} cannot be quantized: it {why}")
     };
+    let details = details::find(float, magnitudes);
     let mut plans = HashMap::new();
     for id in float.ids() {
         if let Op::Neuron(neurons) = &float[id].op {
-            let plan = Plan::new(neurons, magnitudes.of[float[id].inputs[0].0]);
+            let input = float[id].inputs[0].0;
+            let plan = Plan::new(neurons, magnitudes.of[input], details[input].faintest);
             plans.insert(id, plan.map_err(|why| blame(id, why))?);
         }
     }
-    let demands = demands(float, magnitudes, &plans);
+    let users = only_users(float);
+    let demands = demands(float, magnitudes, &details, &users, &plans);
     let mut quantizer = Quantizer {
         float,
         magnitudes,
+        details: &details,
         plans,
         demands,
+        users,
+        owed: HashMap::new(),
         signals: Signals::new(float),
         done: Vec::new(),
     };
@@ -68,24 +88,33 @@ pub fn quantize(float: &Network, magnitudes: &Magnitudes) -> Result<Quantized, S
     Ok(result)
 }
 
+fn only_users(float: &Network) -> Vec<Option<NodeId>> {
+    let mut users = vec![Vec::new(); float.nodes.len()];
+    for id in float.ids() {
+        float[id].sources().for_each(|source| users[source.0].push(id));
+    }
+    float.outputs.iter().for_each(|output| users[output.source.0].clear());
+    users.into_iter().map(|users| users.into_iter().exactly_one().ok()).collect()
+}
+
 /// The unit and bound to make each node in, where it has a choice. A node with one user is made
 /// just as that user needs it.
-fn demands(float: &Network, magnitudes: &Magnitudes, plans: &HashMap<NodeId, Plan>) -> Vec<Demand> {
-    let mut uses = vec![0; float.nodes.len()];
-    let outputs = float.outputs.iter().map(|output| output.source);
-    float
-        .nodes
-        .iter()
-        .flat_map(|node| node.sources())
-        .chain(outputs)
-        .for_each(|source| uses[source.0] += 1);
+fn demands(
+    float: &Network,
+    magnitudes: &Magnitudes,
+    details: &[Details],
+    users: &[Option<NodeId>],
+    plans: &HashMap<NodeId, Plan>,
+) -> Vec<Demand> {
     let free = |id: NodeId| {
         let likely = Some(magnitudes.of[id.0].likely).filter(|&likely| likely > 0.0).unwrap_or(1.0);
-        Demand::new(power_of_two_above(likely / FREE_LEVELS), INPUT_LIMIT)
+        let unit = (details[id.0].faintest / WANTED_FAINT_LEVELS)
+            .clamp(likely / MOST_FREE_LEVELS, likely / FREE_LEVELS);
+        Demand::new(power_of_two_above(unit), INPUT_LIMIT)
     };
     let mut demands: Vec<_> = float.ids().map(free).collect();
     for id in float.ids().rev() {
-        for &input in float[id].inputs.iter().filter(|input| uses[input.0] == 1) {
+        for &input in float[id].inputs.iter().filter(|input| users[input.0].is_some()) {
             demands[input.0] = match (&float[id].op, plans.get(&id)) {
                 (_, Some(plan)) => input_demand(plan),
                 (Op::Sum, _) => term_demand(demands[id.0], &float[id].inputs, input, magnitudes),
@@ -143,9 +172,8 @@ impl Quantizer<'_> {
                     ),
                     None => (Element::I32, demand.unit, demand.bound),
                 };
-                let initial = initial.as_ref().map(|values| {
-                    integers(values, |value| (value / unit).round().clamp(-bound, bound) as i64)
-                });
+                let initial =
+                    initial.as_ref().map(|values| rounded(values, unit, bound)).transpose()?;
                 self.signals.add(
                     Op::Previous { source: id, initial },
                     &[],
@@ -155,9 +183,7 @@ impl Quantizer<'_> {
                 )
             }
             Op::Constant(values) => {
-                let values = integers(values, |value| {
-                    (value / demand.unit).round().clamp(-demand.bound, demand.bound) as i64
-                });
+                let values = rounded(values, demand.unit, demand.bound)?;
                 let bound = largest(&values);
                 signals.add(Op::Constant(values), &[], shaped(Element::I32), demand.unit, bound)
             }
@@ -180,13 +206,8 @@ impl Quantizer<'_> {
                 let terms =
                     inputs.iter().zip(demands).map(|(&term, demand)| signals.deliver(term, demand));
                 let terms: Vec<_> = terms.collect::<Result<_, _>>()?;
-                signals.add(
-                    Op::Sum,
-                    &terms,
-                    shaped(Element::I32),
-                    demand.unit,
-                    terms.iter().map(|term| term.bound).sum(),
-                )
+                let bound = terms.iter().map(|term| term.bound).sum();
+                signals.add(Op::Sum, &terms, shaped(Element::I32), demand.unit, bound)
             }
             Op::Linear(synapse) | Op::Conv(synapse, _) => self.synapse(id, synapse, inputs[0])?,
             // A mean is a sum in a smaller unit, which is exact.
@@ -232,7 +253,7 @@ impl Quantizer<'_> {
     /// The type and scale of a node that has no choice of them: an input, or spikes.
     fn fixed_format(&self, id: NodeId) -> Option<(Element, Option<f64>)> {
         Some(match (&self.float[id].op, self.magnitudes.ranges[id.0]) {
-            (_, Some(InputRange::Whole(most))) if most <= 127.0 => (Element::I8, None),
+            (_, Some(range)) if range.fits_i8() => (Element::I8, None),
             (_, Some(InputRange::Whole(most) | InputRange::Real(most))) => {
                 (Element::I16, Some(power_of_two_above(2.0 * most / magnitude(Element::I16))))
             }
@@ -256,70 +277,71 @@ impl Quantizer<'_> {
         }
         let input = self.signals.narrow(input, self.magnitudes.of[node.inputs[0].0].likely, most);
 
-        // A finely scaled input makes each weight worth less than the result's unit, so the
-        // sum is taken in a finer one and shifted down last.
-        let largest_weight = self.magnitudes.largest_weights[id.0] * input.unit / demand.unit;
-        let finer = if largest_weight > 0.0 {
-            (1024.0 / largest_weight).log2().floor().clamp(0.0, 40.0)
-        } else {
-            0.0
-        };
-        let unit = demand.unit / finer.exp2();
-        let rounded = weights::round(synapse, input.unit / unit, 1.0 / unit)?;
-        self.signals.result.weight_errors.push((id, rounded.error));
-
-        let bounds: Vec<_> =
-            rounded.sums.iter().map(|(weights, bias)| weights * input.bound + bias).collect();
-        let factors: Vec<_> = rounded.factors.iter().copied().map(f64::from).collect();
-        let greatest = |values: &mut dyn Iterator<Item = f64>| values.fold(0.0, f64::max);
-        let shift = rounded.shift - finer as i64;
-        let w_scale = demand.d_scale - shift.max(0);
-        let quantized =
-            Synapse { weights: rounded.weights, bias: rounded.bias, w_scale: Some(w_scale) };
-        let op = match &node.op {
-            Op::Conv(_, window) => Op::Conv(quantized, window.clone()),
-            _ => Op::Linear(quantized),
-        };
-        let shaped = Shaped::new(Element::I32, &node.shaped.shape);
-        let sums = self.signals.add(
-            op,
-            &[input],
-            shaped.clone(),
-            demand.unit * (shift as f64).exp2(),
-            greatest(&mut bounds.iter().copied()),
-        );
-
-        let per_element = factors
-            .iter()
-            .flat_map(|&factor| std::iter::repeat_n(factor, shaped.count() / factors.len()));
-        if shift < 0 {
-            let sums = self.signals.rescale(sums, 0, demand.d_scale, I32_BOUND);
-            return self.signals.multiply(sums, &per_element.collect::<Vec<_>>(), demand);
+        if self.details[id.0]
+            .finest_part
+            .is_some_and(|part| part < FEWEST_PART_LEVELS * demand.unit)
+        {
+            return Err("has weights that differ in size by more than an i32 resolves".into());
         }
-        let largest_factor = greatest(&mut factors.iter().copied());
-        let natural =
-            greatest(&mut bounds.iter().zip(&factors).map(|(bound, factor)| bound * factor))
-                * (shift as f64).exp2();
-        let most = if natural <= demand.bound {
-            I32_BOUND
-        } else {
-            (demand.bound / largest_factor).floor()
+        let whole = weights::values(&synapse.weights);
+        let parts = match &self.details[id.0].parts[..] {
+            [] => vec![&*whole],
+            parts => parts.iter().map(Vec::as_slice).collect(),
         };
-        let shifted = self.signals.rescale(sums, shift, demand.d_scale, most);
-        if largest_factor == 1.0 {
-            return Ok(shifted);
+        let demand = Demand { bound: (demand.bound / parts.len() as f64).floor(), ..demand };
+        let mut terms = Vec::new();
+        let mut squared_errors = 0.0;
+        let mut remainders = None;
+        for (index, weights) in parts.iter().enumerate() {
+            let matrix = Matrix {
+                weights,
+                shape: &synapse.weights.shaped().shape,
+                bias: synapse.bias.as_ref().filter(|_| index == 0),
+                window: if let Op::Conv(_, window) = &node.op { Some(window) } else { None },
+                output_shape: &node.shaped.shape,
+            };
+            let applied = self.signals.apply(&matrix, input, demand)?;
+            terms.push(applied.signal);
+            squared_errors += applied.squared_errors;
+            remainders = remainders.or(applied.bias_remainders);
         }
-        let op = Op::Scale(
-            Constant::from_numbers(Shaped::new(Element::I8, &shaped.shape), per_element),
-            Narrowing::default(),
-        );
-        Ok(self.signals.add(op, &[shifted], shaped, demand.unit, natural.min(demand.bound)))
+        let squares: f64 = whole.iter().map(|&weight| f64::from(weight).powi(2)).sum();
+        let error = (squared_errors / squares.max(f64::MIN_POSITIVE)).sqrt();
+        self.signals.result.weight_errors.push((id, error));
+
+        let sum = if let [only] = terms[..] { only } else { self.signals.sum(&terms) };
+        Ok(match remainders {
+            Some(each) => self.restore_bias(id, sum, &per_element(&each, node.shaped.count())),
+            None => sum,
+        })
+    }
+
+    /// A synapse rounds each bias to its row's weight step. A bias acts in every step, so that is
+    /// too coarse, and the remainder is added apart. That is cheapest in the neurons that it feeds.
+    fn restore_bias(&mut self, synapse: NodeId, sum: Signal, remainders: &[f64]) -> Signal {
+        let mut users = std::iter::successors(self.users[synapse.0], |user| self.users[user.0]);
+        let end = users.find(|&user| !matches!(self.float[user].op, Op::Sum | Op::Alias));
+        let Some(neurons) = end.filter(|end| self.plans.contains_key(end)) else {
+            return self.signals.offset(sum, remainders);
+        };
+        let owed = self.owed.entry(neurons).or_insert_with(|| vec![0.0; remainders.len()]);
+        owed.iter_mut().zip(remainders).for_each(|(owed, remainder)| *owed += remainder);
+        sum
     }
 
     fn neurons(&mut self, id: NodeId, input: Signal) -> Result<Signal, String> {
         let plan = &self.plans[&id];
-        let input = self.signals.deliver(input, input_demand(plan))?;
+        let mut input = self.signals.deliver(input, input_demand(plan))?;
         let mut neurons = plan.neurons.clone();
+        match self.owed.get(&id) {
+            None => {}
+            // A drift would skip the current.
+            Some(owed) if neurons.dynamics.has_current => input = self.signals.offset(input, owed),
+            Some(owed) => {
+                let owed = owed.iter().map(|owed| owed / plan.input_unit).collect_vec();
+                add_steady_input(&mut neurons.dynamics, &self.float[id].shaped.shape, &owed);
+            }
+        }
         // Rounded weights may reach further than the plan foresaw.
         let foreseen = self.magnitudes.of[self.float[id].inputs[0].0].worst / plan.input_unit;
         if input.bound > 1.5 * foreseen + 64.0 {
@@ -364,6 +386,14 @@ impl Quantizer<'_> {
         }
         Ok(())
     }
+}
+
+/// Constant values in steps of `unit`.
+fn rounded(values: &Constant, unit: f64, bound: f64) -> Result<Constant, String> {
+    if largest(values) / unit > bound {
+        return Err("has values so large, beside what it feeds, that they would overflow".into());
+    }
+    Ok(integers(values, |value| (value / unit).round() as i64))
 }
 
 /// The largest magnitude of an integer type.

@@ -1,8 +1,10 @@
 //! Integer signals, and moving them between units without ever wrapping.
 
-use super::{Limit, Quantized};
+use super::{Limit, Quantized, largest};
 use crate::network::{Narrowing, Network, Node, NodeId, Op, Rescale};
 use mlir_bridge::{Constant, Element, Shaped};
+
+pub const I32_BOUND: f64 = i32::MAX as f64;
 
 /// A node of the quantized network.
 #[derive(Clone, Copy)]
@@ -161,6 +163,21 @@ impl Signals {
             Demand::new(input.unit * shift.exp2(), most).d_scale,
             most,
         )
+    }
+
+    /// The sum of i32 signals that have one unit, and bounds that leave room for it.
+    pub fn sum(&mut self, terms: &[Signal]) -> Signal {
+        let bound = terms.iter().map(|term| term.bound).sum();
+        self.add(Op::Sum, terms, self.shaped(terms[0]), terms[0].unit, bound)
+    }
+
+    /// An i32 signal plus a small real constant for each element.
+    pub fn offset(&mut self, input: Signal, offsets: &[f64]) -> Signal {
+        let integers = offsets.iter().map(|offset| (offset / input.unit).round());
+        let values = Constant::from_numbers(self.shaped(input), integers);
+        let bound = largest(&values);
+        let constant = self.add(Op::Constant(values), &[], self.shaped(input), input.unit, bound);
+        self.sum(&[input, constant])
     }
 
     pub fn convert(&mut self, input: Signal, element: Element) -> Signal {

@@ -3,7 +3,6 @@
 //! An output's step is `factor << shift` of the result's units: `snn.rescale` applies the shift,
 //! which all outputs share, and `snn.scale` the factor.
 
-use crate::network::Synapse;
 use mlir_bridge::{Constant, Element, Shaped};
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -14,8 +13,8 @@ const LARGEST_NEEDED_FACTOR: f64 = 63.0;
 /// The search for each row's factor looks at about this many weights, in all.
 const SEARCH_BUDGET: usize = 1 << 22;
 
-/// A bias acts in every step and a weight only at a spike, so its error counts for more.
-const BIAS_IMPORTANCE: f64 = 8.0;
+/// A bias may be off by this share of itself.
+const BIAS_TOLERANCE: f64 = 1.0 / 1024.0;
 
 /// The most that a bias may be, in steps.
 pub const BIAS_LIMIT: f64 = (1 << 29) as f64;
@@ -27,8 +26,10 @@ pub struct Rounded {
     pub shift: i64,
     /// For each output, the sum of its weights' magnitudes, and its bias's.
     pub sums: Vec<(f64, f64)>,
-    /// The weights' error as a share of their size, by root mean square.
-    pub error: f64,
+    /// For each output, what is left of its bias once that is rounded to the weights' step.
+    pub bias_remainders: Vec<f64>,
+    /// The sum of the squares of the weights' errors.
+    pub squared_errors: f64,
 }
 
 /// What became of one output's weights.
@@ -37,7 +38,6 @@ struct Row {
     bias: f64,
     sum: f64,
     squared_errors: f64,
-    squares: f64,
 }
 
 pub fn values(constant: &Constant) -> Cow<'_, [f32]> {
@@ -47,18 +47,24 @@ pub fn values(constant: &Constant) -> Cow<'_, [f32]> {
     }
 }
 
-/// `per_weight` and `per_bias` are the result's units that a weight or a bias of 1 is worth.
-pub fn round(synapse: &Synapse, per_weight: f64, per_bias: f64) -> Result<Rounded, String> {
-    let (weights, shaped) = (values(&synapse.weights), synapse.weights.shaped());
-    let (rows, length) = (shaped.shape[0], weights.len() / shaped.shape[0]);
-    let biases = synapse.bias.as_ref().map_or(vec![0.0; rows], |bias| {
-        bias.numbers().map(|bias| bias.to_f64() * per_bias).collect()
-    });
+/// Whether the remainder of a bias is worth adding apart, to a result in steps of `unit`.
+pub fn is_missed(remainder: f64, bias: f64, unit: f64) -> bool {
+    remainder.abs() > (BIAS_TOLERANCE * bias.abs()).max(unit / 2.0)
+}
+
+/// `biases` are in the result's units, and `per_weight` is the number of those in a weight of 1.
+pub fn round(
+    weights: &[f32],
+    shape: &[usize],
+    per_weight: f64,
+    biases: &[f64],
+) -> Result<Rounded, String> {
+    let (rows, length) = (shape[0], weights.len() / shape[0]);
     let needed_step = |(row, bias): (&[f32], &f64)| {
         let largest = row.iter().fold(0f32, |largest, weight| largest.max(weight.abs()));
         (f64::from(largest) * per_weight / 127.0).max(bias.abs() / BIAS_LIMIT)
     };
-    let needed: Vec<_> = weights.par_chunks(length).zip(&biases).map(needed_step).collect();
+    let needed: Vec<_> = weights.par_chunks(length).zip(biases).map(needed_step).collect();
     let shift =
         (needed.iter().copied().fold(0.0, f64::max) / LARGEST_NEEDED_FACTOR).log2().ceil().max(0.0);
     if shift > 16.0 {
@@ -72,13 +78,8 @@ pub fn round(synapse: &Synapse, per_weight: f64, per_bias: f64) -> Result<Rounde
     let trials = SEARCH_BUDGET / weights.len();
     let row = |(row, rounded, needed, bias): (&[f32], &mut [i8], &f64, &f64)| {
         let (per_weight, bias) = (per_weight / shift.exp2(), bias / shift.exp2());
-        let factor = best_factor(
-            row,
-            per_weight,
-            bias,
-            (needed / shift.exp2()).ceil().max(1.0) as u8,
-            trials,
-        );
+        let factor =
+            best_factor(row, per_weight, (needed / shift.exp2()).ceil().max(1.0) as u8, trials);
         let (step, bias) = (f64::from(factor) / per_weight, (bias / f64::from(factor)).round());
         round_row(row, step, rounded);
         let square = |value: f64| value * value;
@@ -87,21 +88,15 @@ pub fn round(synapse: &Synapse, per_weight: f64, per_bias: f64) -> Result<Rounde
             .zip(&*rounded)
             .map(|(&exact, &steps)| square(f64::from(exact) - f64::from(steps) * step));
         let sum: u64 = rounded.iter().map(|steps| u64::from(steps.unsigned_abs())).sum();
-        let squares = row.iter().map(|&exact| square(exact.into()));
-        Row {
-            factor: factor as i8,
-            bias,
-            sum: sum as f64,
-            squared_errors: errors.sum(),
-            squares: squares.sum(),
-        }
+        Row { factor: factor as i8, bias, sum: sum as f64, squared_errors: errors.sum() }
     };
-    let each = (weights.par_chunks(length), rounded.par_chunks_mut(length), &needed, &biases);
+    let each = (weights.par_chunks(length), rounded.par_chunks_mut(length), &needed, biases);
     let results: Vec<_> = each.into_par_iter().map(row).collect();
-    let total = |measure: fn(&Row) -> f64| results.iter().map(measure).sum::<f64>();
+    let remainder =
+        |(row, exact): (&Row, &f64)| exact - row.bias * f64::from(row.factor) * shift.exp2();
     let has_bias = results.iter().any(|row| row.bias != 0.0);
     Ok(Rounded {
-        weights: Constant::from_vec(Shaped::new(Element::I8, &shaped.shape), rounded),
+        weights: Constant::from_vec(Shaped::new(Element::I8, shape), rounded),
         bias: has_bias.then(|| {
             Constant::from_numbers(
                 Shaped::new(Element::I32, &[rows]),
@@ -111,8 +106,8 @@ pub fn round(synapse: &Synapse, per_weight: f64, per_bias: f64) -> Result<Rounde
         factors: results.iter().map(|row| row.factor).collect(),
         shift: shift as i64,
         sums: results.iter().map(|row| (row.sum, row.bias.abs())).collect(),
-        error: (total(|row| row.squared_errors) / total(|row| row.squares).max(f64::MIN_POSITIVE))
-            .sqrt(),
+        bias_remainders: results.iter().zip(biases).map(remainder).collect(),
+        squared_errors: results.iter().map(|row| row.squared_errors).sum(),
     })
 }
 
@@ -124,12 +119,12 @@ fn nearest(value: f64) -> f64 {
 
 /// The factor with the least error. A power of two is always tried, as it is exact for weights
 /// that were trained on a grid.
-fn best_factor(row: &[f32], per_weight: f64, bias: f64, least: u8, trials: usize) -> u8 {
+fn best_factor(row: &[f32], per_weight: f64, least: u8, trials: usize) -> u8 {
     let error = |factor: u8| {
         let (factor, off) = (f64::from(factor), |steps: f64| (steps - nearest(steps)).powi(2));
         let per_step = per_weight / factor;
         let weights: f64 = row.iter().map(|&weight| off(f64::from(weight) * per_step)).sum();
-        (weights + BIAS_IMPORTANCE * off(bias / factor)) * factor * factor
+        weights * factor * factor
     };
     let candidates = (least..=2 * least).take(trials.max(1)).chain([least.next_power_of_two()]);
     candidates

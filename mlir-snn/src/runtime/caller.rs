@@ -4,11 +4,14 @@ use super::Code;
 use mlir_bridge::AlignedBytes;
 use std::ffi::c_void;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 /// One thread's means of calling a program: its scratch, and room for the arguments.
 pub struct Caller {
     code: Arc<Code>,
     scratch: AlignedBytes,
+    /// The hidden output of a program that has an alarm: one value for each frame of a call.
+    alarms: Box<[f32]>,
     /// The address of each port, of the states and of the scratch; then the samples and the steps.
     arguments: Box<[usize]>,
     /// The address of each of those.
@@ -17,9 +20,16 @@ pub struct Caller {
 
 impl Caller {
     pub fn new(code: Arc<Code>) -> Self {
-        let count = code.inputs.len() + code.outputs.len() + 4;
+        let count = code.inputs.len() + code.outputs.len() + usize::from(code.alarm.is_some()) + 4;
+        let alarms = vec![0.0; code.alarm.as_ref().map_or(0, |_| code.interface.frames)].into();
         let scratch = AlignedBytes::zeroed(code.interface.scratch_bytes);
-        Self { code, scratch, arguments: vec![0; count].into(), packed: vec![0; count].into() }
+        Self {
+            code,
+            scratch,
+            alarms,
+            arguments: vec![0; count].into(),
+            packed: vec![0; count].into(),
+        }
     }
 
     /// Advances each sample by `steps` steps. Panics unless all sizes fit.
@@ -51,12 +61,20 @@ impl Caller {
             assert!(output.len() == frames * port.size());
             push(output.as_mut_ptr() as usize);
         }
+        if code.alarm.is_some() {
+            push(self.alarms.as_mut_ptr() as usize);
+        }
         [states.as_mut_ptr() as usize, self.scratch.as_mut_ptr() as usize, samples, steps]
             .into_iter()
             .for_each(push);
         // SAFETY: the arguments are those of the entry point, which `snn_step` reads fewer of. The
         // code keeps within the sizes checked above, and only it has written the states and scratch.
         unsafe { (code.run)(self.packed.as_mut_ptr().cast()) }
+        if let Some(alarm) = &code.alarm
+            && self.alarms[..frames].iter().any(|&value| value != 0.0)
+        {
+            alarm.store(true, Ordering::Relaxed);
+        }
     }
 }
 

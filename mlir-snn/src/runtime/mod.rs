@@ -12,6 +12,7 @@ use crate::lower::{Interface, RESET_FUNCTION};
 use crate::network::Network;
 use mlir_bridge::{Jit, PackedFunction};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 /// A compiled network. It has no state of its own; clones share the code, across threads too.
 #[derive(Clone)]
@@ -23,6 +24,8 @@ struct Code {
     interface: Interface,
     inputs: Vec<Port>,
     outputs: Vec<Port>,
+    /// The code has one more output, of one value. This is set if that is ever not 0.
+    alarm: Option<Arc<AtomicBool>>,
     dt: Option<f64>,
     rule: Option<String>,
     _jit: Jit,
@@ -46,7 +49,25 @@ impl Program {
         let (run, reset) =
             (jit.function(interface.function_name())?, jit.function(RESET_FUNCTION)?);
         let Description { ports: [inputs, outputs], dt, rule } = description;
-        Ok(Self(Arc::new(Code { run, reset, interface, inputs, outputs, dt, rule, _jit: jit })))
+        Ok(Self(Arc::new(Code {
+            run,
+            reset,
+            interface,
+            inputs,
+            outputs,
+            alarm: None,
+            dt,
+            rule,
+            _jit: jit,
+        })))
+    }
+
+    /// Hides the last output of a new program, and sets `alarm` whenever its one value is not 0.
+    pub(crate) fn with_alarm(mut self, alarm: Arc<AtomicBool>) -> Self {
+        let code = Arc::get_mut(&mut self.0).expect("a new program has no clones");
+        assert!(code.outputs.pop().is_some_and(|port| port.size() == 1));
+        code.alarm = Some(alarm);
+        self
     }
 
     /// The inputs, in the order that calls take them.

@@ -5,6 +5,7 @@
 mod cases;
 mod corruption;
 mod csv;
+mod fixed_point;
 mod formats;
 mod frameworks;
 mod labels;

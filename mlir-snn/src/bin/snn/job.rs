@@ -6,7 +6,8 @@ use crate::sinks::{Sinks, scored_output};
 use itertools::Itertools;
 use mlir_snn::data::{self, Accuracy, Extent, Inputs, Labels, Plot, ReadOptions, Results};
 use mlir_snn::{
-    Comparison, CompileOptions, Error, Lowering, Overflow, Port, Probe, Program, Result, Tuning,
+    Comparison, CompileOptions, Error, Guard, Lowering, Overflow, Port, Probe, Program, Result,
+    Tuning,
 };
 use std::num::NonZeroU16;
 use std::path::PathBuf;
@@ -56,6 +57,7 @@ pub struct Job {
     pub sinks: Sinks,
     /// The time to load and compile.
     pub compile_time: Duration,
+    guard: Guard,
     arguments: Arguments,
 }
 
@@ -90,8 +92,8 @@ impl Job {
         record.extend(unasked.clone());
         let cpu = arguments.cpu.clone();
         let options = CompileOptions { record, lowering: arguments.lowering, tuning, cpu };
-        let program = quantized(model, ranges.as_deref())
-            .and_then(|model| model.compile(&options))
+        let (program, guard) = quantized(model, ranges.as_deref())
+            .and_then(|model| model.compile_guarded(&options))
             .map_err(blame(&arguments.model))?;
         let compile_time = start.elapsed();
         let read = read.or_step(program.dt());
@@ -117,7 +119,7 @@ impl Job {
             let comparison = comparison.map_err(|error| arguments.explain(error, &mut inputs));
             report(&comparison.map_err(blame(&arguments.model))?);
         }
-        Ok(Self { program, inputs, sinks, compile_time, arguments })
+        Ok(Self { program, inputs, sinks, compile_time, guard, arguments })
     }
 
     /// Runs all of the input into the sinks. `progress` is told the frames of each block.
@@ -126,7 +128,8 @@ impl Job {
             progress(block.frames());
             self.sinks.add(block, outputs)
         });
-        outcome.map_err(|error| self.arguments.explain(error, &mut self.inputs))
+        outcome.map_err(|error| self.arguments.explain(error, &mut self.inputs))?;
+        self.guard.check(&mut self.inputs).map_err(blame(&self.arguments.model))
     }
 }
 

@@ -52,7 +52,7 @@ enum Command {
     #[command(after_help = example("identify digits.nir test.npz snntorch_output.npy"))]
     Identify(identify::Arguments),
     /// Write an object file, a C header and a Rust module, for any target
-    #[command(after_help = example("compile digits.nir --from snntorch -q --target thumbv7em-none-eabihf -o firmware"))]
+    #[command(after_help = example("compile digits.nir --from snntorch -q --whole-inputs --target thumbv7em-none-eabihf -o firmware"))]
     Compile(compile::Arguments),
 }
 

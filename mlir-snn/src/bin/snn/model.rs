@@ -22,6 +22,14 @@ pub struct Options {
         help_heading = "Fixed point"
     )]
     input_range: Option<f64>,
+    /// The inputs are spikes, or other whole numbers from -128 to 127
+    #[arg(
+        long,
+        requires = "quantize",
+        conflicts_with_all = ["calibrate", "input_range"],
+        help_heading = "Fixed point"
+    )]
+    whole_inputs: bool,
     #[command(flatten)]
     import: crate::import::Flags,
 }
@@ -31,9 +39,11 @@ impl Options {
     pub fn read(&self, path: &Path, read: ReadOptions) -> Result<(Model, Option<Vec<InputRange>>)> {
         let model = Model::load(path, &self.import.options())?;
         let mut ranges = Vec::from_iter(self.input_range.map(InputRange::Real));
+        ranges.extend(self.whole_inputs.then(InputRange::default));
         if !self.calibrate.is_empty() {
             let read = read.or_step(model.dt());
-            ranges = Inputs::open(&model.inputs(), &self.calibrate, &read)?.calibrate()?;
+            let mut data = Inputs::open(&model.inputs(), &self.calibrate, &read)?;
+            ranges = model.calibrate(&mut data).map_err(blame(path))?;
         }
         Ok((model, self.quantize.then_some(ranges)))
     }
