@@ -23,6 +23,11 @@ MlirStringRef mlirBridgeResourceData(MlirAttribute attribute) {
   return {bytes.data(), bytes.size()};
 }
 
+void mlirBridgeReleaseResource(MlirAttribute attribute) {
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(unwrap(attribute)))
+    resource.getRawHandle().getResource()->setBlob(AsmResourceBlob());
+}
+
 MlirStringRef mlirBridgeDenseArrayData(MlirAttribute attribute) {
   ArrayRef<char> bytes = cast<DenseArrayAttr>(unwrap(attribute)).getRawData();
   return {bytes.data(), bytes.size()};

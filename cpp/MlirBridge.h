@@ -23,6 +23,17 @@ typedef struct {
 
 void mlirBridgeRegisterPass(MlirBridgePass pass);
 
+// A name for a sequence of passes. `expand` calls back with that sequence as
+// text or, if it returns false, with what is wrong with the options.
+typedef struct {
+  MlirStringRef argument;
+  MlirStringRef description;
+  const void *data;
+  bool (*expand)(const void *data, MlirStringRef options, MlirStringCallback callback, void *text);
+} MlirBridgePipeline;
+
+void mlirBridgeRegisterPipeline(MlirBridgePipeline pipeline);
+
 // Adds every upstream dialect, extension and pass, and parses mlir-opt's command
 // line. Calls `path` with the input, and then with the output.
 void mlirBridgeParseOptArguments(int argc, char **argv, const char *toolName,
@@ -42,6 +53,9 @@ MlirOperation mlirBridgeParseModule(MlirContext context, MlirStringRef source,
 
 // The bytes of a dense_resource attribute. Empty for any other attribute.
 MlirStringRef mlirBridgeResourceData(MlirAttribute attribute);
+
+// Frees the bytes of a dense_resource attribute. Any other is left as it is.
+void mlirBridgeReleaseResource(MlirAttribute attribute);
 
 // The bytes of an attribute, which must be a dense array.
 MlirStringRef mlirBridgeDenseArrayData(MlirAttribute attribute);
@@ -69,6 +83,10 @@ typedef struct {
 // An op with default properties and empty regions.
 MlirOperation mlirBridgeCreateOp(const MlirBridgeOpParts *parts);
 
+// A copy of the op, its attributes and its regions, with the operands, result
+// types and location of `parts`. It needs as many operands as the op has.
+MlirOperation mlirBridgeCopyOp(MlirOperation op, const MlirBridgeOpParts *parts);
+
 // Calls back with each type that the op's results should have.
 bool mlirBridgeInferResultTypes(MlirOperation op, void (*add)(MlirType, void *), void *data);
 
@@ -95,6 +113,9 @@ typedef struct {
 
 // `set` is a RewritePatternSet.
 void mlirBridgeAddPattern(void *set, MlirBridgePattern pattern);
+
+// Adds upstream's polynomial form of the math op that has this name.
+void mlirBridgeAddMathPolynomial(void *set, MlirStringRef name);
 
 // Runs the greedy driver with the set that `fill` makes. False unless it converges.
 bool mlirBridgeApplyPatterns(MlirOperation op, void (*fill)(void *set, void *data), void *data);

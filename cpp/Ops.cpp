@@ -4,6 +4,7 @@
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/IR/IRMapping.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 
 using namespace mlir;
@@ -32,6 +33,18 @@ MlirOperation mlirBridgeCreateOp(const MlirBridgeOpParts *parts) {
       unwrap(parts->location), OperationName::getFromOpaquePointer(parts->name),
       list<Type>(parts->results, parts->resultCount), list<Value>(parts->operands, parts->operandCount),
       NamedAttrList(), nullptr, list<Block *>(parts->successors, parts->successorCount), parts->regionCount));
+}
+
+MlirOperation mlirBridgeCopyOp(MlirOperation raw, const MlirBridgeOpParts *parts) {
+  Operation *op = unwrap(raw);
+  Operation *copy = Operation::create(
+      unwrap(parts->location), op->getName(), list<Type>(parts->results, parts->resultCount),
+      list<Value>(parts->operands, parts->operandCount), op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
+      op->getSuccessors(), op->getNumRegions());
+  IRMapping mapping;
+  for (auto [from, to] : llvm::zip(op->getRegions(), copy->getRegions()))
+    from.cloneInto(&to, mapping);
+  return wrap(copy);
 }
 
 bool mlirBridgeInferResultTypes(MlirOperation raw, void (*add)(MlirType, void *), void *data) {

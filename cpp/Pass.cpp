@@ -1,4 +1,4 @@
-// A pass whose options and body are Rust's.
+// Passes and pipelines whose options and bodies are Rust's.
 
 #include "MlirBridge.h"
 
@@ -6,6 +6,7 @@
 #include "mlir/CAPI/Support.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
 using namespace mlir;
@@ -50,4 +51,17 @@ void mlirBridgeRegisterPass(MlirBridgePass pass) {
   // The address of a pass's data is unique, aligned and lasting, as an ID must be.
   TypeID id = TypeID::getFromOpaquePointer(pass.data);
   registerPass([=] { return std::make_unique<RustPass>(pass, id); });
+}
+
+void mlirBridgeRegisterPipeline(MlirBridgePipeline pipeline) {
+  auto add = [=](OpPassManager &manager, StringRef options, function_ref<LogicalResult(const Twine &)> complain) {
+    std::string text, errors;
+    auto append = [](MlirStringRef part, void *text) { *static_cast<std::string *>(text) += unwrap(part); };
+    if (!pipeline.expand(pipeline.data, wrap(options), append, &text))
+      return complain(text);
+    llvm::raw_string_ostream stream(errors);
+    return succeeded(parsePassPipeline(text, manager, stream)) ? success() : complain(errors);
+  };
+  registerPassPipeline(unwrap(pipeline.argument), unwrap(pipeline.description), add,
+                       [](function_ref<void(const detail::PassOptions &)>) {});
 }

@@ -5,6 +5,7 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Rewrite.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -34,6 +35,11 @@ void mlirBridgeAddPattern(void *rawSet, MlirBridgePattern pattern) {
     set.add<RustPattern>(unwrap(pattern.root), pattern, set.getContext());
   else
     set.add<RustPattern>(pattern, set.getContext());
+}
+
+void mlirBridgeAddMathPolynomial(void *set, MlirStringRef name) {
+  populateMathPolynomialApproximationPatterns(*static_cast<RewritePatternSet *>(set),
+                                              [=](StringRef op) { return op == unwrap(name); });
 }
 
 bool mlirBridgeApplyPatterns(MlirOperation op, void (*fill)(void *set, void *data), void *data) {

@@ -109,6 +109,32 @@ impl<'c: 'a, 'a> Builder<'c, 'a> {
         self.insert(op).result(0).expect("the op has a result").into()
     }
 
+    /// Inserts a copy of the op, with its attributes and regions, but with these operands and result
+    /// types. Panics unless there are as many operands as the op has.
+    pub fn copy(
+        self,
+        op: OperationRef<'c, 'a>,
+        operands: &[Value<'c, 'a>],
+        results: &[Type<'c>],
+    ) -> OperationRef<'c, 'a> {
+        assert_eq!(operands.len(), op.operand_count(), "a copy needs as many operands as its op");
+        let operands: Vec<_> = operands.iter().map(ValueLike::to_raw).collect();
+        let results: Vec<_> = results.iter().map(TypeLike::to_raw).collect();
+        let parts = shim::MlirBridgeOpParts {
+            name: std::ptr::null(),
+            location: self.location.to_raw(),
+            results: results.as_ptr(),
+            resultCount: results.len(),
+            operands: operands.as_ptr(),
+            operandCount: operands.len(),
+            successors: std::ptr::null(),
+            successorCount: 0,
+            regionCount: 0,
+        };
+        // SAFETY: each list has its count, and nothing else owns the new op.
+        self.place(unsafe { Operation::from_raw(shim::mlirBridgeCopyOp(op.to_raw(), &parts)) })
+    }
+
     /// Gives an op that was just built an attribute that its ODS does not declare.
     pub fn annotate<'b, C: Codec<'c> + ?Sized>(
         self,

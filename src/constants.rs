@@ -110,6 +110,13 @@ impl Constant {
         }
     }
 
+    /// Frees the data of a `dense_resource` attribute, which its context would otherwise keep to the
+    /// end. The attribute then has none, but every `Constant` that was read from it keeps its own.
+    pub fn release(attribute: Attribute) {
+        // SAFETY: the shim checks the attribute's kind, and no reference to the data outlives a call.
+        unsafe { shim::mlirBridgeReleaseResource(attribute.to_raw()) }
+    }
+
     pub(crate) fn lend<'c>(&self, context: &'c Context, name: &str) -> Attribute<'c> {
         let (r#type, bytes) = (self.shaped.tensor(context), self.bytes());
         lent().entry(bytes.as_ptr() as usize).or_insert_with(|| (self.data.clone(), 0)).1 += 1;

@@ -1,7 +1,7 @@
 //! Errors, and their way between MLIR's diagnostics and Rust.
 
 use crate::ods::attribute;
-use crate::source::reports;
+use crate::source::{Report, reports};
 use melior::Context;
 use melior::ir::operation::OperationLike;
 use melior::ir::{Location, OperationRef};
@@ -34,12 +34,37 @@ pub enum Error {
     /// MLIR refused to infer an op's result types.
     #[error("cannot build `{0}`: its result types do not follow from these operands")]
     ResultTypes(&'static str),
-    /// The errors that MLIR or a transformation reported, a line each, with their locations.
-    #[error("{0}")]
-    Diagnostics(String),
+    /// The errors that MLIR or a transformation reported. They print a line each.
+    #[error("{}", .0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))]
+    Diagnostics(Vec<Diagnostic>),
     /// LLVM does not know the target, or cannot make code for it.
     #[error("{0}")]
     Codegen(String),
+}
+
+/// One error and its place. Unlike an [`OpError`], it outlives the context.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    /// Where in a file it is, if that is known.
+    pub position: Option<Position>,
+    /// What is wrong.
+    pub message: String,
+}
+
+impl Error {
+    /// One diagnostic that has no place.
+    pub(crate) fn unplaced(message: impl Display) -> Self {
+        Self::Diagnostics(vec![Diagnostic { position: None, message: message.to_string() }])
+    }
+}
+
+impl Display for Diagnostic {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match &self.position {
+            Some(position) => write!(formatter, "{position}: {}", self.message),
+            None => formatter.write_str(&self.message),
+        }
+    }
 }
 
 /// A complaint about one op.
@@ -104,18 +129,19 @@ impl std::error::Error for OpError<'_> {}
 
 impl Display for OpError<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match Position::of(self.location) {
-            Some(Position { file, line, column }) => {
-                write!(formatter, "{file}:{line}:{column}: {}", self.message)
-            }
-            None => formatter.write_str(&self.message),
-        }
+        Diagnostic::from(self).fmt(formatter)
+    }
+}
+
+impl From<&OpError<'_>> for Diagnostic {
+    fn from(error: &OpError) -> Self {
+        Self { position: Position::of(error.location), message: error.message.clone() }
     }
 }
 
 impl From<OpError<'_>> for Error {
     fn from(error: OpError) -> Self {
-        Self::Diagnostics(error.to_string())
+        Self::Diagnostics(vec![Diagnostic::from(&error)])
     }
 }
 
@@ -128,6 +154,12 @@ pub struct Position {
     pub line: u32,
     /// From 1.
     pub column: u32,
+}
+
+impl Display for Position {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}:{}:{}", self.file, self.line, self.column)
+    }
 }
 
 impl Position {
@@ -151,13 +183,12 @@ impl Position {
 
 /// Runs `work`. If it gives nothing or MLIR reports an error, the error holds the reports.
 pub(crate) fn capture<T>(context: &Context, work: impl FnOnce() -> Option<T>) -> Result<T, Error> {
-    reports(context, work).map_err(|found| {
-        let lines: Vec<_> = found
-            .into_iter()
-            .map(|report| OpError::at(report.location, report.message).to_string())
-            .collect();
-        Error::Diagnostics(lines.join("\n"))
-    })
+    let diagnostic = |Report { location, message }| Diagnostic {
+        position: Position::of(location),
+        message,
+    };
+    reports(context, work)
+        .map_err(|found| Error::Diagnostics(found.into_iter().map(diagnostic).collect()))
 }
 
 /// Runs the body of a callback from C++, which a panic must not reach, and reports its failure.

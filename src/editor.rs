@@ -146,6 +146,15 @@ impl<'c: 'a, 'a> Editor<'c, 'a> {
         }
     }
 
+    /// Makes the op use `value` as one of its operands.
+    pub fn set_operand(&self, op: OperationRef<'c, 'a>, index: usize, value: Value<'c, 'a>) {
+        self.modify(op, || {
+            op.operand(index).map_err(|_| format!("has no operand {index}"))?;
+            mutable(op).set_operand(index, value);
+            Ok(())
+        });
+    }
+
     /// Moves the op to where the builder would put a new one.
     pub fn move_to(&self, op: OperationRef<'c, 'a>, builder: Builder<'c, 'a>) {
         if is_within(builder.block(), op) {

@@ -35,7 +35,7 @@ impl<'c> Elements<'c> {
         values: &Constant,
     ) -> Result<Self, Error> {
         if positions.iter().any(|position| position.len() != shape.len()) {
-            return Err(Error::Diagnostics(format!("each position needs {} indices", shape.len())));
+            return Err(Error::unplaced(format!("each position needs {} indices", shape.len())));
         }
         let indices = positions.iter().copied().flatten().map(|&index| index as i64);
         let indices = Constant::from_numbers(

@@ -1,10 +1,10 @@
 //! Parsing, verifying and walking IR.
 
 use crate::diagnostics::capture;
-use crate::{Error, View};
+use crate::{Diagnostic, Error, Position, View};
 use melior::ir::operation::OperationLike;
 use melior::ir::{
-    Attribute, AttributeLike, BlockLike, BlockRef, Location, Module, Operation, OperationRef,
+    Attribute, AttributeLike, BlockLike, BlockRef, Identifier, Location, Module, Operation, OperationRef,
     RegionLike, RegionRef, Value, ValueLike,
 };
 use melior::{Context, StringRef};
@@ -30,11 +30,12 @@ impl From<Value<'_, '_>> for ValueId {
 pub fn parse<'c>(context: &'c Context, source: &[u8], name: &str) -> Result<Module<'c>, Error> {
     let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
     if !source.starts_with(BYTECODE_MAGIC)
-        && let Some(line) = too_deep(source)
+        && let Some((line, column)) = too_deep(source)
     {
-        return Err(Error::Diagnostics(format!(
-            "{name}:{line}: brackets are nested more than {DEEPEST} deep, the limit"
-        )));
+        return Err(Error::Diagnostics(vec![Diagnostic {
+            position: Some(Position { file: name.into(), line, column }),
+            message: format!("brackets are nested more than {DEEPEST} deep, the limit"),
+        }]));
     }
     // MLIR's lexer relies on a NUL past the end.
     let terminated = [source, &[0]].concat();
@@ -53,12 +54,12 @@ pub fn parse<'c>(context: &'c Context, source: &[u8], name: &str) -> Result<Modu
     Ok(Module::from_operation(op).expect("the parser wraps all in a module"))
 }
 
-/// The first line with more than [`DEEPEST`] open brackets.
-fn too_deep(source: &[u8]) -> Option<usize> {
+/// The line and column of the first bracket that is within [`DEEPEST`] others.
+fn too_deep(source: &[u8]) -> Option<(u32, u32)> {
     let mut open = Vec::new();
     for (line, text) in (1..).zip(source.split(|&byte| byte == b'\n')) {
         let (mut in_string, mut last) = (false, 0);
-        for &byte in text {
+        for (column, &byte) in (1..).zip(text) {
             match (last, byte) {
                 (b'\\', _) if in_string => {
                     last = 0;
@@ -75,7 +76,7 @@ fn too_deep(source: &[u8]) -> Option<usize> {
                 _ => {}
             }
             if open.len() > DEEPEST {
-                return Some(line);
+                return Some((line, column));
             }
             last = byte;
         }
@@ -154,6 +155,13 @@ pub fn users<'c: 'a, 'a>(value: Value<'c, 'a>) -> Vec<OperationRef<'c, 'a>> {
         });
         uses.map(|operand| OperationRef::from_raw(mlirOpOperandGetOwner(operand))).collect()
     }
+}
+
+/// The attributes of an op that its definition does not declare.
+pub fn discardable_attributes<'c: 'a, 'a>(
+    op: OperationRef<'c, 'a>,
+) -> impl Iterator<Item = (Identifier<'c>, Attribute<'c>)> {
+    (0..op.discardable_attribute_count()).flat_map(move |index| op.discardable_attribute_at(index))
 }
 
 /// Whether any op has the value as an operand.

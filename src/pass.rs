@@ -1,18 +1,18 @@
-//! Passes written in Rust, and pipelines of passes.
+//! Passes written in Rust, and running passes by name.
 
 use crate::diagnostics::{capture, guard};
 use crate::ir::context_of;
-use crate::{Editor, Error, OpError, shim};
+use crate::{Editor, Error, OpError, registry, shim};
 use melior::StringRef;
 use melior::dialect::DialectHandle;
 use melior::ir::operation::OperationLike;
 use melior::ir::{Location, Module, OperationRef};
 use melior::pass::{PassManager, transform};
+use melior::utility::parse_pass_pipeline;
 use mlir_sys::{MlirDialectRegistry, MlirOperation, MlirStringRef};
 use std::ffi::c_void;
 use std::fmt::Display;
 use std::str::FromStr;
-use std::sync::{Mutex, Once, PoisonError};
 
 /// A pass on modules.
 pub struct Pass {
@@ -48,37 +48,27 @@ impl<'c> PassOptions<'c> {
         };
         given.map(parse).transpose()
     }
+}
 
-    fn parse(pass: &Pass, text: &str, location: Location<'c>) -> Result<Self, OpError<'c>> {
-        let pair = |word: &str| {
-            let (name, value) = word.split_once('=').unwrap_or((word, "true"));
-            if pass.options.contains(&name) {
-                return Ok((name.into(), value.into()));
-            }
-            let Pass { argument, options, .. } = pass;
-            Err(OpError::at(
-                location,
-                format!("{argument} has no option '{name}'; it takes {options:?}"),
-            ))
-        };
-        Ok(Self { pairs: text.split_whitespace().map(pair).collect::<Result<_, _>>()?, location })
-    }
+/// Splits the options of the pass or pipeline `argument` into names and values.
+pub(crate) fn split_options(
+    argument: &str,
+    known: &[&str],
+    text: &str,
+) -> Result<Vec<(String, String)>, String> {
+    let pair = |word: &str| {
+        let (name, value) = word.split_once('=').unwrap_or((word, "true"));
+        match known.contains(&name) {
+            true => Ok((name.into(), value.into())),
+            false => Err(format!("{argument} has no option '{name}'; it takes {known:?}")),
+        }
+    };
+    text.split_whitespace().map(pair).collect()
 }
 
 impl Pass {
-    /// Makes the pass known to pipelines and to [`opt_main`](crate::opt_main). Call it before other
-    /// threads parse any.
+    /// Makes the pass known to pipelines and to [`opt_main`](crate::opt_main).
     pub fn register(&'static self) {
-        // MLIR's table has no lock, so each pass writes to it once, however often this is called.
-        static REGISTERED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
-        let (mut registered, address) = (
-            REGISTERED.lock().unwrap_or_else(PoisonError::into_inner),
-            std::ptr::from_ref(self) as usize,
-        );
-        if registered.contains(&address) {
-            return;
-        }
-        registered.push(address);
         let pass = shim::MlirBridgePass {
             argument: StringRef::new(self.argument).to_raw(),
             description: StringRef::new(self.description).to_raw(),
@@ -87,7 +77,7 @@ impl Pass {
             run: Some(run),
         };
         // SAFETY: the strings and the data are static, and the callbacks expect a `Pass` as data.
-        unsafe { shim::mlirBridgeRegisterPass(pass) }
+        registry::add_once(self, || unsafe { shim::mlirBridgeRegisterPass(pass) });
     }
 }
 
@@ -108,8 +98,10 @@ unsafe extern "C" fn run(
     let (pass, module, options) =
         unsafe { (&*data.cast::<Pass>(), OperationRef::from_raw(module), shim::bytes(options)) };
     guard(module.location(), || {
-        let options =
-            PassOptions::parse(pass, &String::from_utf8_lossy(options), module.location())?;
+        let location = module.location();
+        let pairs = split_options(pass.argument, pass.options, &String::from_utf8_lossy(options))
+            .map_err(|why| OpError::at(location, why))?;
+        let options = PassOptions { pairs, location };
         Editor::run(module, |editor| (pass.run)(editor, &options))
     })
     .is_some()
@@ -119,20 +111,15 @@ unsafe extern "C" fn run(
 ///
 /// `canonicalize`, `cse` and `symbol-dce` are always registered. It does not verify between passes.
 pub fn run_passes(module: &mut Module, passes: &str) -> Result<(), Error> {
-    static REGISTER: Once = Once::new();
-    REGISTER.call_once(|| {
-        transform::register_canonicalizer();
-        transform::register_cse();
-        transform::register_symbol_dce();
-    });
+    static EVERYDAY: [fn(); 3] =
+        [transform::register_canonicalizer, transform::register_cse, transform::register_symbol_dce];
+    registry::add_once(&EVERYDAY, || EVERYDAY.iter().for_each(|register| register()));
     let context = context_of(module.as_operation().location());
     let manager = PassManager::new(context);
     manager.enable_verifier(false);
-    melior::utility::parse_pass_pipeline(
-        manager.as_operation_pass_manager(),
-        &format!("builtin.module({passes})"),
-    )
-    .map_err(|error| Error::Diagnostics(error.to_string()))?;
+    let text = format!("builtin.module({passes})");
+    registry::read(|| parse_pass_pipeline(manager.as_operation_pass_manager(), &text))
+        .map_err(Error::unplaced)?;
     crate::verify(module)?;
     capture(context, || manager.run(module).ok())
 }

@@ -23,6 +23,7 @@ pub struct Pattern(Source);
 enum Source {
     Written { roots: &'static [&'static str], benefit: u16, body: Arc<Body> },
     Declared(extern "C" fn(PatternSet, usize), usize),
+    Polynomial(&'static str),
 }
 
 /// What a dialect's `fold` makes of an op.
@@ -57,6 +58,12 @@ impl Pattern {
         Self(Source::Written { roots: V::NAMES, benefit: 1, body })
     }
 
+    /// Upstream's pattern that turns a math op, such as `math.exp`, into a polynomial. That works on
+    /// a whole vector of `f32`s, where the maths library takes one number at a time.
+    pub fn polynomial(op: &'static str) -> Self {
+        Self(Source::Polynomial(op))
+    }
+
     /// Patterns of higher benefit are tried first. It is 1 by default; a `Pat<>` states its own.
     pub fn benefit(mut self, value: u16) -> Self {
         if let Source::Written { benefit, .. } = &mut self.0 {
@@ -74,6 +81,10 @@ impl Pattern {
     pub(crate) fn add_to(&self, set: PatternSet) {
         let (roots, benefit, body) = match &self.0 {
             Source::Declared(add, index) => return add(set, *index),
+            Source::Polynomial(op) => {
+                // SAFETY: the set is valid, and the name is static.
+                return unsafe { shim::mlirBridgeAddMathPolynomial(set.0, StringRef::new(op).to_raw()) };
+            }
             Source::Written { roots, benefit, body } => (roots, benefit, body),
         };
         for root in if roots.is_empty() { &[""][..] } else { roots } {

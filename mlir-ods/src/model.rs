@@ -94,6 +94,8 @@ pub enum Hook {
     VerifyRegions,
     /// `DeclareOpInterfaceMethods<SymbolUserOpInterface>`.
     VerifySymbolUses,
+    /// `DeclareOpInterfaceMethods<InferTypeOpInterface>`, where no C++ defines it.
+    InferResultTypes,
     /// `hasFolder`.
     Fold,
     /// `hasCanonicalizer`.

@@ -154,15 +154,16 @@ impl Options {
     }
 }
 
-/// Each line as `FILE:LINE:COLUMN: error: ...`, where it has a place.
+/// Each diagnostic as `FILE:LINE:COLUMN: error: ...`, where it has a place.
 fn with_severity(error: &mlir_bridge::Error) -> String {
-    let line = |line: &str| match line.split_once(": ") {
-        Some((place, message)) if place.ends_with(|last: char| last.is_ascii_digit()) => {
-            format!("{place}: error: {message}")
-        }
-        _ => format!("error: {line}"),
+    let mlir_bridge::Error::Diagnostics(diagnostics) = error else {
+        return format!("error: {error}");
     };
-    error.to_string().lines().map(line).collect::<Vec<_>>().join("\n")
+    let line = |mlir_bridge::Diagnostic { position, message }: &_| match position {
+        Some(position) => format!("{position}: error: {message}"),
+        None => format!("error: {message}"),
+    };
+    diagnostics.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 fn in_file<E: ToString>(path: &Path) -> impl Fn(E) -> Error {

@@ -5,7 +5,7 @@ use crate::diagnostics::{guard, panic_message};
 use crate::ir::context_of;
 use crate::{Complaint, Folded, OpError, Pattern, Symbols, shim};
 use melior::ir::operation::OperationLike;
-use melior::ir::{Attribute, Location, Operation, OperationRef, Type, Value, ValueLike};
+use melior::ir::{Attribute, Location, Operation, OperationRef, Type, TypeLike, Value, ValueLike};
 use melior::{Context, StringRef};
 use mlir_sys::{
     MlirAttribute, MlirContext, MlirLocation, MlirOperation, MlirStringCallback, MlirStringRef,
@@ -30,6 +30,12 @@ pub trait Untyped {
 
     fn verify_symbol_uses<'c: 'a, 'a>(_: OperationRef<'c, 'a>, _: Symbols<'c, 'a>) -> Verdict<'c> {
         Err("has no verifier".into())
+    }
+
+    fn infer_result_types<'c: 'a, 'a>(
+        _: OperationRef<'c, 'a>,
+    ) -> Result<Vec<Type<'c>>, Complaint<'c>> {
+        Err("cannot infer its result types".into())
     }
 
     fn fold<'c: 'a, 'a>(
@@ -79,6 +85,8 @@ impl Arguments<'_, '_> {
     }
 }
 
+type AddType = unsafe extern "C" fn(MlirType, *mut c_void);
+
 #[repr(C)]
 struct FoldedResult(MlirAttribute, MlirValue);
 
@@ -95,6 +103,7 @@ pub struct Table {
         MlirStringCallback,
         *mut c_void,
     ) -> bool,
+    infer_result_types: unsafe extern "C" fn(MlirOperation, AddType, *mut c_void) -> bool,
     fold: unsafe extern "C" fn(MlirOperation, *const MlirAttribute, *mut FoldedResult) -> bool,
     materialize_constant:
         unsafe extern "C" fn(MlirAttribute, MlirType, MlirLocation) -> MlirOperation,
@@ -114,6 +123,7 @@ impl Table {
             verify_regions: verify_regions::<D>,
             verify_symbol_uses: verify_symbol_uses::<D>,
             verify_parameters: verify_parameters::<D>,
+            infer_result_types: infer_result_types::<D>,
             fold: fold::<D>,
             materialize_constant: materialize_constant::<D>,
             canonicalizers: canonicalizers::<D>,
@@ -177,6 +187,20 @@ unsafe extern "C" fn verify_parameters<D: Untyped>(
     // SAFETY: the callback is given its own data, and copies the message.
     complain.inspect(|complain| unsafe { complain(StringRef::new(&message).to_raw(), data) });
     false
+}
+
+unsafe extern "C" fn infer_result_types<D: Untyped>(
+    draft: MlirOperation,
+    add: AddType,
+    data: *mut c_void,
+) -> bool {
+    // SAFETY: the glue lends the draft, and the callback is given its own data.
+    unsafe {
+        check(draft, |draft| {
+            D::infer_result_types(draft)?.iter().for_each(|r#type| add(r#type.to_raw(), data));
+            Ok(())
+        })
+    }
 }
 
 unsafe extern "C" fn fold<D: Untyped>(

@@ -204,6 +204,7 @@ struct Hooks {
   bool (*verifySymbolUses)(MlirOperation op, void *symbolTables);
   bool (*verifyParameters)(MlirStringRef name, const MlirAttribute *parameters, size_t count,
                            MlirStringCallback complain, void *data);
+  bool (*inferResultTypes)(MlirOperation draft, void (*add)(MlirType, void *), void *data);
   bool (*fold)(MlirOperation op, const MlirAttribute *constants, Folded *results);
   MlirOperation (*materializeConstant)(MlirAttribute value, MlirType type, MlirLocation location);
   void (*canonicalizers)(void *patternSet, MlirContext context);
@@ -230,6 +231,19 @@ inline MLIRContext *contextOf(function_ref<InFlightDiagnostic()> emitError) {
   MLIRContext *context = probe.getUnderlyingDiagnostic()->getLocation().getContext();
   probe.abandon();
   return context;
+}
+
+// Rust's typed views need an op, so the parts are put into a draft that has no results.
+inline LogicalResult inferResultTypes(const InstalledHooks &hooks, OperationName name,
+                                      std::optional<Location> location, ValueRange operands,
+                                      DictionaryAttr attributes, OpaqueProperties properties,
+                                      unsigned regions, SmallVectorImpl<Type> &types) {
+  Operation *draft = Operation::create(location.value_or(UnknownLoc::get(name.getContext())), name, {}, operands,
+                                       NamedAttrList(attributes), properties, {}, regions);
+  auto add = [](MlirType type, void *types) { static_cast<SmallVectorImpl<Type> *>(types)->push_back(unwrap(type)); };
+  bool succeeded = hooks.load()->inferResultTypes(wrap(draft), add, &types);
+  draft->destroy();
+  return success(succeeded);
 }
 
 inline LogicalResult fold(const InstalledHooks &hooks, Operation *op, ArrayRef<Attribute> constants,

@@ -38,6 +38,7 @@ pub(super) fn all(dialect: &Dialect) -> String {
                 Hook::VerifySymbolUses => {
                     verifier("verifySymbolUses", "SymbolTableCollection &tables", ", &tables")
                 }
+                Hook::InferResultTypes => inference(class),
                 Hook::Fold => folder(op, class),
                 Hook::Canonicalize => {
                     let body = add_patterns.take().unwrap_or_default();
@@ -54,6 +55,17 @@ pub(super) fn all(dialect: &Dialect) -> String {
         .filter(|found| found.has_verifier)
         .map(parameter_verifier)
         .collect::<String>()
+}
+
+fn inference(class: &str) -> String {
+    format!(
+        "LogicalResult {class}::inferReturnTypes(MLIRContext *context, std::optional<Location> location, ValueRange operands,
+    DictionaryAttr attributes, OpaqueProperties properties, RegionRange regions, SmallVectorImpl<Type> &types) {{
+  return ::mlir_ods::inferResultTypes(rustHooks, OperationName(getOperationName(), context), location, operands,
+                                      attributes, properties, regions.size(), types);
+}}
+"
+    )
 }
 
 fn folder(op: &Op, class: &str) -> String {

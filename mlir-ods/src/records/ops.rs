@@ -149,11 +149,12 @@ impl<'a> Reader<'a> {
             let is_open = |method: &Record| {
                 text(*method, "body").is_empty() && text(*method, "defaultBody").is_empty()
             };
+            let has_cpp = !text(op, "extraClassDefinition").is_empty();
             if interface == "SymbolUserOpInterface" {
                 hooks.insert(Hook::VerifySymbolUses);
-            } else if declared.list_of_defs_value("methods")?.iter().any(is_open)
-                && text(op, "extraClassDefinition").is_empty()
-            {
+            } else if interface == INFERENCE && !has_cpp {
+                hooks.insert(Hook::InferResultTypes);
+            } else if declared.list_of_defs_value("methods")?.iter().any(is_open) && !has_cpp {
                 self.note_needs_cpp(op, format!("the methods of {interface} can only be C++; define them in `extraClassDefinition`"));
             }
         }

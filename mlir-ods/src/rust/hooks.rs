@@ -128,6 +128,15 @@ fn op_hooks(dialect: &Dialect) -> Vec<Function> {
             ),
         ),
         (
+            dialect.uses(Hook::InferResultTypes),
+            on_op(
+                "infer_result_types",
+                "Gives the result types of an op that declares `InferTypeOpInterface`. It sees a draft of the op, with no results and empty regions, which may not be valid.",
+                None,
+                quote!(Result<Vec<ods::Type<'c>>, ods::Complaint<'c>>),
+            ),
+        ),
+        (
             dialect.uses(Hook::Fold),
             on_op(
                 "fold",
