@@ -15,7 +15,20 @@ use std::ffi::{CString, c_char, c_void};
 /// `index_bits` bits, which must be 64 if there are vector ops: upstream's lowering knows no other.
 pub fn lower_to_llvm(module: &mut Module, index_bits: u32) -> Result<(), Error> {
     // Registering all passes would link all of upstream into every user.
-    static PASSES: [fn(); 12] = [pass::linalg::register_convert_linalg_to_loops_pass,pass::memref::register_expand_strided_metadata_pass,pass::conversion::register_lower_affine,pass::conversion::register_scf_to_control_flow,pass::conversion::register_vector_to_llvm,pass::conversion::register_math_to_llvm,pass::conversion::register_arith_to_llvm,pass::conversion::register_func_to_llvm,pass::conversion::register_finalize_mem_ref_to_llvm,pass::conversion::register_control_flow_to_llvm,pass::conversion::register_ub_to_llvm,pass::conversion::register_reconcile_unrealized_casts];
+    static PASSES: [fn(); 12] = [
+        pass::linalg::register_convert_linalg_to_loops_pass,
+        pass::memref::register_expand_strided_metadata_pass,
+        pass::conversion::register_lower_affine,
+        pass::conversion::register_scf_to_control_flow,
+        pass::conversion::register_vector_to_llvm,
+        pass::conversion::register_math_to_llvm,
+        pass::conversion::register_arith_to_llvm,
+        pass::conversion::register_func_to_llvm,
+        pass::conversion::register_finalize_mem_ref_to_llvm,
+        pass::conversion::register_control_flow_to_llvm,
+        pass::conversion::register_ub_to_llvm,
+        pass::conversion::register_reconcile_unrealized_casts,
+    ];
     registry::add_once(&PASSES, || PASSES.iter().for_each(|register| register()));
     let has_any = |is_wanted: fn(&[u8]) -> bool| {
         walk(module.as_operation()).skip(1).map(ods::name).any(is_wanted)

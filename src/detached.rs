@@ -25,8 +25,9 @@ impl DetachedModule {
     pub fn new(module: Module) -> Result<Self, Error> {
         let take = |(position, op)| Some((position, take_array(op)?));
         let arrays = walk(module.as_operation()).enumerate().filter_map(take).collect();
-        let flags =
-            OperationPrintingFlags::new().print_generic_operation_form().enable_debug_info(true, false);
+        let flags = OperationPrintingFlags::new()
+            .print_generic_operation_form()
+            .enable_debug_info(true, false);
         let text = module.as_operation().to_string_with_flags(flags).map_err(Error::unplaced)?;
         Ok(Self { text: text.into(), arrays })
     }

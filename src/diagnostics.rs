@@ -183,10 +183,8 @@ impl Position {
 
 /// Runs `work`. If it gives nothing or MLIR reports an error, the error holds the reports.
 pub(crate) fn capture<T>(context: &Context, work: impl FnOnce() -> Option<T>) -> Result<T, Error> {
-    let diagnostic = |Report { location, message }| Diagnostic {
-        position: Position::of(location),
-        message,
-    };
+    let diagnostic =
+        |Report { location, message }| Diagnostic { position: Position::of(location), message };
     reports(context, work)
         .map_err(|found| Error::Diagnostics(found.into_iter().map(diagnostic).collect()))
 }

@@ -4,8 +4,8 @@ use crate::diagnostics::capture;
 use crate::{Diagnostic, Error, Position, View};
 use melior::ir::operation::OperationLike;
 use melior::ir::{
-    Attribute, AttributeLike, BlockLike, BlockRef, Identifier, Location, Module, Operation, OperationRef,
-    RegionLike, RegionRef, Value, ValueLike,
+    Attribute, AttributeLike, BlockLike, BlockRef, Identifier, Location, Module, Operation,
+    OperationRef, RegionLike, RegionRef, Value, ValueLike,
 };
 use melior::{Context, StringRef};
 use smallvec::SmallVec;

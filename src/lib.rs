@@ -52,8 +52,8 @@ pub use editor::{Editor, edit};
 pub use element::{Element, Number, Shaped};
 pub use elements::Elements;
 pub use ir::{
-    ValueId, arguments, blocks, context_of, defining_op, discardable_attributes, distinct, find_all, is_used, operations,
-    parse, users, verify, walk,
+    ValueId, arguments, blocks, context_of, defining_op, discardable_attributes, distinct,
+    find_all, is_used, operations, parse, users, verify, walk,
 };
 pub use jit::{Jit, PackedFunction};
 pub use opt::opt_main;

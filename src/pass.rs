@@ -111,8 +111,11 @@ unsafe extern "C" fn run(
 ///
 /// `canonicalize`, `cse` and `symbol-dce` are always registered. It does not verify between passes.
 pub fn run_passes(module: &mut Module, passes: &str) -> Result<(), Error> {
-    static EVERYDAY: [fn(); 3] =
-        [transform::register_canonicalizer, transform::register_cse, transform::register_symbol_dce];
+    static EVERYDAY: [fn(); 3] = [
+        transform::register_canonicalizer,
+        transform::register_cse,
+        transform::register_symbol_dce,
+    ];
     registry::add_once(&EVERYDAY, || EVERYDAY.iter().for_each(|register| register()));
     let context = context_of(module.as_operation().location());
     let manager = PassManager::new(context);

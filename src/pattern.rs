@@ -83,7 +83,9 @@ impl Pattern {
             Source::Declared(add, index) => return add(set, *index),
             Source::Polynomial(op) => {
                 // SAFETY: the set is valid, and the name is static.
-                return unsafe { shim::mlirBridgeAddMathPolynomial(set.0, StringRef::new(op).to_raw()) };
+                return unsafe {
+                    shim::mlirBridgeAddMathPolynomial(set.0, StringRef::new(op).to_raw())
+                };
             }
             Source::Written { roots, benefit, body } => (roots, benefit, body),
         };

@@ -72,7 +72,7 @@ fn check_nir(path: &Path, options: &ImportOptions) -> Result<Report, Error> {
 }
 
 fn check_ir(path: &Path, options: &ImportOptions) -> Result<Report, Error> {
-    let Model(network) = Model::load(path, options)?;
+    let network = Model::load(path, options)?.network()?;
     let nodes = network.nodes.iter().map(|node| NodeReport {
         name: node.name.clone().unwrap_or_default(),
         kind: kind(&node.op).into(),

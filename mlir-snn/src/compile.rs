@@ -1,12 +1,11 @@
 //! From a network to a program.
 
-use crate::error::{Error, Result};
-use crate::lower::{self, Machine, Tuning};
-use crate::model::context;
-use crate::network::{Network, Probe};
+use crate::driver::{Driver, private_context};
+use crate::error::Result;
+use crate::lower::{Machine, Tuning};
 use crate::runtime::{Description, Program};
-use melior::ir::{Location, Module};
-use mlir_bridge::{Jit, Target, edit};
+use crate::transform::Probe;
+use mlir_bridge::{DetachedModule, Jit, Target};
 
 /// The vector lowering has made its own loops and vectors, so LLVM has only to tidy up.
 pub(crate) const VECTOR_PASSES: &str = "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm,loop-idiom,loop-deletion))";
@@ -34,36 +33,33 @@ pub struct CompileOptions {
     pub tuning: Tuning,
     /// A CPU whose instructions to keep to, as LLVM names it. By default, all of this machine's.
     pub cpu: Option<String>,
+    /// A stage after which to print the IR on standard error, or `all`.
+    pub print_ir_after: Option<String>,
 }
 
-pub(crate) fn recording(network: &Network, probes: &[Probe]) -> Result<Network> {
-    if probes.is_empty() {
-        Ok(network.pruned([]))
-    } else {
-        network.recording(probes).map_err(Error::Request)
-    }
-}
-
-pub(crate) fn compile_network(original: Network, options: &CompileOptions) -> Result<Program> {
+pub(crate) fn compile(network: DetachedModule, options: &CompileOptions) -> Result<Program> {
     let target = Target::new(None, options.cpu.as_deref())?;
-    let (context, recorded) = (context(), recording(&original, &options.record)?);
-    let (description, network) = (Description::of(&recorded), recorded.with_real_ports());
-    let (module, interface, passes) = match options.lowering {
-        Lowering::Vector => {
-            let mut module = Module::new(Location::unknown(&context));
-            let interface = edit(&mut module, |editor| {
-                Ok(lower::emit_vector(editor, &network, Machine::of(&target), options.tuning))
-            })?;
-            (module, interface, VECTOR_PASSES)
-        }
-        Lowering::Linalg => {
-            let mut module = network.to_module(&context);
-            edit(&mut module, lower::convert_to_linalg)?;
-            let interface = edit(&mut module, lower::add_entry_points)?;
-            (module, interface, PLAIN_PASSES)
-        }
-    };
-    // The weights need not be in memory twice while LLVM takes its share.
-    drop((original, recorded, network));
-    Program::new(Jit::new(module, &target, passes)?, interface, description)
+    let machine =
+        (options.lowering == Lowering::Vector).then(|| Machine::new(&target, options.tuning));
+    compile_for(network, options, &target, machine)
+}
+
+/// The code is shaped for `machine`, and made of the instructions of `target`. With no machine it is
+/// the plain lowering's.
+pub(crate) fn compile_for(
+    network: DetachedModule,
+    options: &CompileOptions,
+    target: &Target,
+    machine: Option<Machine>,
+) -> Result<Program> {
+    let context = private_context();
+    let mut driver =
+        Driver::new(&context, &network, &options.record, options.print_ir_after.as_deref())?;
+    // Unless the caller has a clone, only the module holds the weights now.
+    drop(network);
+    let description = Description::of(&driver.step()?);
+    driver.make_ports_real()?;
+    let (module, interface) = driver.lower(machine)?;
+    let passes = if machine.is_some() { VECTOR_PASSES } else { PLAIN_PASSES };
+    Program::new(Jit::new(module, target, passes)?, interface, description)
 }

@@ -1,13 +1,14 @@
 //! Finds the import options that reproduce a framework's own recording.
 
 use crate::Program;
-use crate::compile::{CompileOptions, compile_network};
+use crate::compile::CompileOptions;
 use crate::data::{self, Frames, Inputs, ReadOptions};
 use crate::error::{Error, Result};
 use crate::lower::Tuning;
-use crate::network::Probe;
+use crate::network::compile_network;
 use crate::nir::{Candidates, Framework, Graph, ImportOptions, fingerprint};
 use crate::runtime::Port;
+use crate::transform::Probe;
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::collections::HashSet;

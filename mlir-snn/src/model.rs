@@ -1,27 +1,53 @@
 //! A network that has been read, and all that can be done with it.
 
-use crate::compile::{CompileOptions, compile_network};
+use crate::compile::{CompileOptions, compile};
 use crate::data::{Inputs, Labels};
+use crate::dialect::context;
+use crate::driver::private_context;
 use crate::embed::{EmbedOptions, Embedded, embed};
 use crate::error::{Error, InFile, Result};
-use crate::network::{Network, Probe};
+use crate::network::Network;
 use crate::nir::{Graph, ImportOptions};
 use crate::quantize::{Comparison, Guard, InputRange, calibrated, compare, quantize_network};
-use crate::runtime::{Port, Program};
+use crate::runtime::{Description, Port, Program};
+use crate::step::Step;
+use crate::step::finite::check_constants;
+use crate::transform::{self, Probe};
 use melior::Context;
-use melior::ir::Module;
+use melior::ir::operation::OperationLike;
+use melior::ir::{Module, Operation};
+use mlir_bridge::ods::attribute;
+use mlir_bridge::{DetachedModule, View, context_of, edit};
 use std::path::Path;
+use std::sync::Arc;
 
 /// A spiking network with its rules settled. Clones share the weights.
+///
+/// It holds the network's IR as it was given, with its locations, attributes and other functions.
 #[derive(Clone)]
-pub struct Model(pub(crate) Network);
-
-/// A context with the dialects that networks need.
-pub fn context() -> Context {
-    let context = Context::new_with_threading(false);
-    crate::dialect::load(&context);
-    context
+pub struct Model {
+    pub(crate) ir: DetachedModule,
+    summary: Arc<Summary>,
 }
+
+/// What a model can say without putting its IR into a context.
+struct Summary {
+    description: Description,
+    probes: Vec<Probe>,
+    call: Option<String>,
+    /// Some input or state is in fixed point.
+    has_integers: bool,
+}
+
+/// What is known of a new model's constants. Reading them all takes time, if they are large.
+#[derive(PartialEq)]
+enum Constants {
+    Finite,
+    Unchecked,
+}
+
+/// On the step function: how a call from Python is laid out.
+const CALL: &str = "snn.call";
 
 pub(crate) fn is_ir(path: &Path) -> bool {
     path.extension().is_some_and(|extension| {
@@ -34,7 +60,7 @@ impl Model {
     pub fn load(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
         let path = path.as_ref();
         if !is_ir(path) {
-            return Ok(Self(Graph::open(path)?.network(options)?));
+            return Self::of_network(&Graph::open(path)?.network(options)?);
         }
         if *options != ImportOptions::default() {
             return Err(Error::file(
@@ -46,43 +72,94 @@ impl Model {
         Self::from_module(&mlir_bridge::parse(&context, &bytes, &path.to_string_lossy())?)
     }
 
-    /// Reads the module's `@snn_forward_step`. The model depends on neither it nor its context.
+    /// Reads the module's `@snn_forward_step`, in either form. The model depends on neither the
+    /// module nor its context.
     pub fn from_module(module: &Module) -> Result<Self> {
         mlir_bridge::verify(module)?;
-        Ok(Self(Network::read(module.as_operation())?))
+        Self::new(copy_of(module), Constants::Unchecked)
     }
 
-    /// The network as IR, in a context that has [its dialects](crate::dialect::load).
+    /// Takes in a module that verifies.
+    fn new(module: Module, constants: Constants) -> Result<Self> {
+        crate::dialect::load(context_of(module.as_operation().location()));
+        let summary = edit(&mut copy_of(&module), |editor| {
+            transform::to_values(editor)?;
+            let step = Step::find(editor.module())?;
+            if constants == Constants::Unchecked {
+                check_constants(&step)?;
+            }
+            let call = attribute::<str>(step.function.operation(), CALL).map(Into::into);
+            let has_integers = step
+                .inputs
+                .iter()
+                .any(|input| !crate::dialect::shaped(input.value).element.is_float());
+            Ok(Summary {
+                has_integers,
+                description: Description::of(&step),
+                probes: transform::probes(&step),
+                call,
+            })
+        })?;
+        Ok(Self { ir: DetachedModule::new(module)?, summary: Arc::new(summary) })
+    }
+
+    fn of_network(network: &Network) -> Result<Self> {
+        Self::new(network.to_module(&context()), Constants::Finite)
+    }
+
+    pub(crate) fn network(&self) -> Result<Network> {
+        Ok(Network::read(self.to_module(&private_context()).as_operation())?)
+    }
+
+    /// The network in the stored form, on memrefs, in a context that has
+    /// [its dialects](crate::dialect::load).
+    ///
+    /// Panics unless the context also knows any other dialect that the model came with.
     pub fn to_module<'c>(&self, context: &'c Context) -> Module<'c> {
-        self.0.to_module(context)
+        let mut module = self.ir.attach(context).unwrap_or_else(|error| panic!("{error}"));
+        edit(&mut module, transform::to_buffers).expect("the network has been checked");
+        module
     }
 
     /// The inputs, in the order that calls take them.
     pub fn inputs(&self) -> Vec<Port> {
-        let [inputs, _] = Port::all(&self.0);
-        inputs
+        self.summary.description.ports[0].clone()
     }
 
     /// The outputs, in the order that calls take them.
     pub fn outputs(&self) -> Vec<Port> {
-        let [_, outputs] = Port::all(&self.0);
-        outputs
+        self.summary.description.ports[1].clone()
     }
 
     /// All that can be recorded, in the order of execution.
     pub fn probes(&self) -> Vec<Probe> {
-        self.0.probes()
+        self.summary.probes.clone()
     }
 
     /// The length of a step, where the network has one.
     pub fn dt(&self) -> Option<f64> {
-        self.0.dt
+        self.summary.description.dt
+    }
+
+    /// The flags that its NIR file was read with.
+    pub fn rule(&self) -> Option<&str> {
+        self.summary.description.rule.as_deref()
+    }
+
+    /// The number of steps that the network was made for, if it says.
+    pub fn steps(&self) -> Option<usize> {
+        self.summary.description.steps
+    }
+
+    /// How a call from Python is laid out, as JSON, if the network came from there.
+    pub fn call(&self) -> Option<&str> {
+        self.summary.call.as_deref()
     }
 
     /// The ranges that [`Self::quantize`] needs for this data. It fails if outliers would leave
     /// too few steps for the rest.
     pub fn calibrate(&self, data: &mut Inputs) -> Result<Vec<InputRange>> {
-        calibrated(&self.0, data)
+        calibrated(&self.network()?, data)
     }
 
     /// The network in fixed point. One that is in fixed point already stays as it is.
@@ -90,7 +167,9 @@ impl Model {
     /// `ranges` has one for each input, or one for all, or none for [`InputRange::default`].
     /// With none, the result can be run but not [embedded](Self::embed).
     pub fn quantize(&self, ranges: &[InputRange]) -> Result<Self> {
-        Ok(Self(quantize_network(&self.0, ranges).map_err(Error::Request)?.network))
+        Self::of_network(
+            &quantize_network(&self.network()?, ranges).map_err(Error::Request)?.network,
+        )
     }
 
     /// Runs the network beside what [`Self::quantize`] makes of it.
@@ -101,29 +180,30 @@ impl Model {
         inputs: &mut Inputs,
         labels: Option<&Labels>,
     ) -> Result<Comparison> {
-        compare(&self.0, ranges, options, inputs, labels)
+        compare(&self.network()?, ranges, options, inputs, labels)
     }
 
     /// Compiles for this process. Unless a clone keeps them, the weights are freed once repacked.
     pub fn compile(self, options: &CompileOptions) -> Result<Program> {
-        compile_network(self.0, options)
+        compile(self.ir, options)
     }
 
     /// As [`Self::compile`], with a guard that tells whether fixed point has spoilt a run.
     pub fn compile_guarded(self, options: &CompileOptions) -> Result<(Program, Guard)> {
-        Guard::compile(self.0, options)
+        if !self.summary.has_integers {
+            return Ok((self.compile(options)?, Guard::idle()));
+        }
+        let network = self.network()?;
+        drop(self);
+        Guard::compile(network, options)
     }
 
     /// Compiles ahead of time, for any target.
     pub fn embed(&self, options: &EmbedOptions) -> Result<Embedded> {
-        // A run sees its data, and refuses what does not fit. Embedded code cannot.
-        if self.0.assumes_whole_inputs {
-            return Err(Error::Request(
-                "fixed point needs to know what the inputs will be: give -q with --whole-inputs \
-                 for spikes or counts up to 127, or else with --input-range MAX or --calibrate INPUT"
-                    .into(),
-            ));
-        }
-        embed(&self.0, options)
+        embed(&self.ir, options)
     }
+}
+
+fn copy_of<'c>(module: &Module<'c>) -> Module<'c> {
+    Module::from_operation(Operation::clone(&module.as_operation())).expect("it is a module")
 }

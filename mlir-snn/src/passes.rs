@@ -1,44 +1,87 @@
-//! The bodies of the passes in `SNNPasses.td`.
+//! The bodies of the passes in `SNNPasses.td`, and the order of each lowering's passes.
 
-use crate::dialect::{UPSTREAM, passes};
-use crate::lower::{self, Machine, Tuning};
-use crate::network::{Network, Probe};
+use crate::dialect::{DIALECTS, passes};
+use crate::lower;
+use crate::lower::vector::{self, Machine, Tuning};
 use crate::quantize::{self, InputRange};
+use crate::transform::{self, Probe, in_either_form};
 use melior::ir::operation::OperationLike;
-use mlir_bridge::{OpError, Pass, Target};
+use mlir_bridge::{OpError, Pass, Pipeline, Target};
+
+/// The vector lowering, from a step function on tensors that has its target.
+pub(crate) const VECTOR: &[&str] = &[
+    "canonicalize",
+    "snn-legalize",
+    "snn-fold-shifts",
+    "snn-expand",
+    "snn-compose-moves",
+    "snn-assign-layouts",
+    "snn-list-events",
+    "snn-fuse",
+    "snn-assign-buffers",
+    "snn-emit-vector",
+    "snn-approximate-math",
+];
+
+/// The plain lowering, from a step function on tensors.
+pub(crate) const PLAIN: &[&str] = &[
+    "snn-prune",
+    "snn-legalize",
+    "convert-snn-to-linalg",
+    "snn-entry-points",
+    "snn-approximate-math",
+];
+
+static TO_VECTOR: Pipeline = Pipeline {
+    argument: "convert-snn-to-vector",
+    description: "Replace the step function with event-driven vector code (options: triple, cpu, batch)",
+    options: &["triple", "cpu", "batch"],
+    passes: |options| format!("snn-to-values,snn-select-target{{{options}}},{}", VECTOR.join(",")),
+};
 
 static PASSES: &[Pass] = &[
-    passes::convert_snn_to_linalg(UPSTREAM, |editor, _| lower::convert_to_linalg(editor)),
-    passes::convert_snn_to_vector(UPSTREAM, |editor, options| {
+    passes::snn_to_values(DIALECTS, |editor, _| transform::to_values(editor)),
+    passes::snn_to_buffers(DIALECTS, |editor, _| transform::to_buffers(editor)),
+    passes::snn_quantize(DIALECTS, |editor, options| {
+        let range = options.get("input-range")?.map(InputRange::Real);
+        crate::network::quantize_module(editor, |network| {
+            Ok(quantize::quantize_network(network, range.as_slice())?.network)
+        })
+    }),
+    passes::snn_record(DIALECTS, |editor, options| {
+        let nodes = options.get::<String>("nodes")?.unwrap_or_default();
+        let probes: Vec<_> = nodes.split(',').map(Probe::from).collect();
+        in_either_form(editor, |editor| transform::record(editor, &probes))
+    }),
+    passes::snn_real_ports(DIALECTS, |editor, _| in_either_form(editor, transform::real_ports)),
+    passes::snn_prune(DIALECTS, |editor, _| in_either_form(editor, transform::prune)),
+    passes::snn_legalize(DIALECTS, |editor, _| in_either_form(editor, transform::legalize)),
+    passes::convert_snn_to_linalg(DIALECTS, |editor, _| lower::convert_to_linalg(editor)),
+    passes::snn_entry_points(DIALECTS, |editor, _| lower::add_entry_points(editor)),
+    passes::snn_select_target(DIALECTS, |editor, options| {
         let (triple, cpu) = (options.get::<String>("triple")?, options.get::<String>("cpu")?);
         let target = Target::new(triple.as_deref(), cpu.as_deref())
             .map_err(|error| OpError::at(editor.module().location(), error))?;
         let tuning =
             if options.get("batch")? == Some(true) { Tuning::Batch } else { Tuning::Stream };
-        lower::convert_to_vector(editor, Machine::of(&target), tuning).map(drop)
+        Machine::new(&target, tuning).note_on(editor)
     }),
-    passes::snn_entry_points(UPSTREAM, |editor, _| lower::add_entry_points(editor).map(drop)),
-    passes::snn_record(UPSTREAM, |editor, options| {
-        let nodes = options.get::<String>("nodes")?.unwrap_or_default();
-        let probes: Vec<_> = nodes.split(',').map(Probe::from).collect();
-        let recording = Network::read(editor.module())?.recording(&probes);
-        recording.map_err(|why| OpError::at(editor.module().location(), why))?.replace_in(editor)
-    }),
-    passes::snn_quantize(UPSTREAM, |editor, options| {
-        let range = options.get("input-range")?.map(InputRange::Real);
-        let quantized =
-            quantize::quantize_network(&Network::read(editor.module())?, range.as_slice());
-        quantized
-            .map_err(|why| OpError::at(editor.module().location(), why))?
-            .network
-            .replace_in(editor)
-    }),
-    passes::snn_real_ports(UPSTREAM, |editor, _| {
-        Network::read(editor.module())?.with_real_ports().replace_in(editor)
+    passes::snn_fold_shifts(DIALECTS, |editor, _| vector::passes::fold_shifts(editor)),
+    passes::snn_expand(DIALECTS, |editor, _| vector::passes::expand(editor)),
+    passes::snn_compose_moves(DIALECTS, |editor, _| vector::passes::compose_moves(editor)),
+    passes::snn_assign_layouts(DIALECTS, |editor, _| vector::passes::assign_layouts(editor)),
+    passes::snn_list_events(DIALECTS, |editor, _| vector::passes::list_events(editor)),
+    passes::snn_fuse(DIALECTS, |editor, _| vector::passes::fuse(editor)),
+    passes::snn_assign_buffers(DIALECTS, |editor, _| vector::passes::assign_buffers(editor)),
+    passes::snn_emit_vector(DIALECTS, |editor, _| vector::emit::emit_vector(editor)),
+    passes::snn_approximate_math(DIALECTS, |editor, _| {
+        lower::approximate_math(editor);
+        Ok(())
     }),
 ];
 
 /// Makes this crate's passes known by name to pass pipelines.
 pub fn register_passes() {
     PASSES.iter().for_each(Pass::register);
+    TO_VECTOR.register();
 }

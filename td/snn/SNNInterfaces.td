@@ -24,9 +24,46 @@ def SNN_SynapseOpInterface : OpInterface<"SynapseOpInterface"> {
   ];
 }
 
+class SNN_AxesGetter<string docs, string name>
+    : SNN_Getter<docs, "::std::optional<::llvm::ArrayRef<int64_t>>", name>;
+
+def SNN_PoolOpInterface : OpInterface<"PoolOpInterface"> {
+  let cppNamespace = "::mlir::snn";
+  let description = "An op that reduces each window of each channel to one value.";
+  let methods = [
+    SNN_OperandGetter<"The input, channels first.", "Input">,
+    SNN_OperandGetter<"The output.", "Output">,
+    SNN_Getter<"The window's size.", "::llvm::ArrayRef<int64_t>", "Kernel">,
+    SNN_AxesGetter<"The distance between windows.", "Stride">,
+    SNN_AxesGetter<"The padding on both sides.", "Padding">,
+    SNN_AxesGetter<"The padding on the far side, if it differs.", "PaddingEnd">,
+    SNN_AxesGetter<"The distance between a window's elements.", "Dilation">
+  ];
+}
+
+def SNN_ElementwiseOpInterface : OpInterface<"ElementwiseOpInterface"> {
+  let cppNamespace = "::mlir::snn";
+  let description = [{
+    An op that treats each element by itself. The compiler expands it into
+    `arith` ops, and needs to know nothing else of it.
+  }];
+  let methods = [SNN_OperandGetter<"The input.", "Input">,
+                 SNN_OperandGetter<"The output.", "Output">];
+}
+
+def SNN_StatefulOpInterface : OpInterface<"StatefulOpInterface"> {
+  let cppNamespace = "::mlir::snn";
+  let description = [{
+    An elementwise op whose states are the operands between its input, which is
+    the first, and its output.
+  }];
+  let methods = [SNN_OperandGetter<"The input.", "Input">,
+                 SNN_OperandGetter<"The output.", "Output">];
+}
+
 def SNN_NeuronOpInterface : OpInterface<"NeuronOpInterface"> {
   let cppNamespace = "::mlir::snn";
-  let description = "An op that integrates its input over time.";
+  let description = "Leaky integrators, which may have a current and may fire.";
   let methods = [
     SNN_OperandGetter<"The input.", "Input">,
     SNN_OperandGetter<"The synaptic current.", "Current">,

@@ -15,11 +15,11 @@ class SNN_Parameter<string name> {
   string clause = "`" # name # "` `(` $" # name # " `:` type($" # name # ") `)`";
 }
 
-// Bytecode stores an op's declared attributes by position, so declaring one
-// more makes stored files unreadable. That is why `max_spikes`, and the floor
-// of neurons that do not fire, are read from the attribute dictionary instead.
+// `max_spikes`, and the floor of neurons that do not fire, are not declared,
+// for the reason given at `SNN_Op`. They are read from the attribute dictionary.
 class SNN_NeuronOp<string mnemonic, bit hasCurrent, bit fires>
-    : SNN_Op<mnemonic, [SNN_NeuronOpInterface, AttrSizedOperandSegments]> {
+    : SNN_Op<mnemonic, [SNN_ElementwiseOpInterface, SNN_StatefulOpInterface,
+                        SNN_NeuronOpInterface, AttrSizedOperandSegments]> {
   defvar parameters =
       !if(hasCurrent, ["cur_decay", "cur_gain", "vol_decay"], ["decay"])
       # ["gain", "drift"]

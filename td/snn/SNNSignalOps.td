@@ -2,9 +2,11 @@
 #define SNN_SIGNAL_OPS_TD
 
 include "snn/SNNDialect.td"
+include "snn/SNNInterfaces.td"
 
 def SNN_RescaleOp : SNN_UnaryOp<"rescale",
-    (ins I64Attr:$w_scale, I64Attr:$d_scale, OptionalAttr<I64Attr>:$limit)> {
+    (ins I64Attr:$w_scale, I64Attr:$d_scale, OptionalAttr<I64Attr>:$limit),
+    [SNN_ElementwiseOpInterface]> {
   let summary = "Move integers from one fixed-point scale to another";
   let description = [{
     Extends to i32 and shifts left by `d_scale - w_scale`; right,
@@ -18,7 +20,8 @@ def SNN_RescaleOp : SNN_UnaryOp<"rescale",
   }];
 }
 
-def SNN_ConvertOp : SNN_UnaryOp<"convert", (ins OptionalAttr<F64Attr>:$unit)> {
+def SNN_ConvertOp : SNN_UnaryOp<"convert", (ins OptionalAttr<F64Attr>:$unit),
+    [SNN_ElementwiseOpInterface]> {
   let summary = "Change the element type and keep the value";
   let description = [{
     Between a float and an integer, `unit` is the real value of the integer 1
@@ -33,8 +36,9 @@ def SNN_ConvertOp : SNN_UnaryOp<"convert", (ins OptionalAttr<F64Attr>:$unit)> {
 }
 
 // An op that combines each element of its input with a parameter of its own.
-class SNN_BinaryOp<string mnemonic, string parameter, dag attributes = (ins)>
-    : SNN_Op<mnemonic> {
+class SNN_BinaryOp<string mnemonic, string parameter, dag attributes = (ins),
+                   list<Trait> traits = [SNN_ElementwiseOpInterface]>
+    : SNN_Op<mnemonic, traits> {
   let arguments = !con(
       (ins SNN_Read<"the input">:$input),
       !dag(ins, [SNN_Read<"one value for each element">], [parameter]),
@@ -68,6 +72,21 @@ def SNN_ThresholdOp : SNN_BinaryOp<"threshold", "thresholds"> {
     ```mlir
     snn.threshold ins(%x, %thresholds) out(%s)
         : memref<4xi32>, memref<4xi32> -> memref<4xi8>
+    ```
+  }];
+}
+
+def SNN_GatherOp : SNN_BinaryOp<"gather", "indices", (ins), []> {
+  let summary = "Take each element from any place in the input";
+  let description = [{
+    `indices` has the output's shape, and holds positions in the input, counted
+    row by row and clamped to it. It says any fixed shuffle, such as a flip or
+    an upsampling. The vector lowering turns slices, transposes and broadcasts
+    into it.
+
+    ```mlir
+    %y = snn.gather ins(%x, %indices) out(%empty)
+        : tensor<2x3xf32>, tensor<4xi32> -> tensor<4xf32>
     ```
   }];
 }

@@ -24,9 +24,10 @@ class SNN_SynapseOp<string mnemonic, dag attributes = (ins)>
 def SNN_LinearOp : SNN_SynapseOp<"linear"> {
   let summary = "Fully connected synapses";
   let description = [{
-    `y = W x + b`, on 1-D activations. In fixed point the operands are
-    sign-extended to the output's type, which the bias shares, and `w_scale`
-    counts the weights' fractional bits.
+    `y = W x + b`. An input with several axes is a set of rows, along its last
+    axis, and each row is an `x`. In fixed point the operands are sign-extended
+    to the output's type, which the bias shares, and `w_scale` counts the
+    weights' fractional bits.
 
     ```mlir
     snn.linear ins(%x, %w) bias(%b : memref<3xf32>) out(%y)
@@ -71,10 +72,11 @@ def SNN_Conv2dOp : SNN_ConvOp<"conv2d", DenseI64ArrayAttr> {
   }];
 }
 
-class SNN_PoolOp<string mnemonic> : SNN_UnaryOp<mnemonic,
-    (ins DenseI64ArrayAttr:$kernel,
-         OptionalAttr<DenseI64ArrayAttr>:$stride,
-         OptionalAttr<DenseI64ArrayAttr>:$padding)>;
+class SNN_PoolOp<string mnemonic, dag attributes = (ins)> : SNN_UnaryOp<mnemonic,
+    !con((ins DenseI64ArrayAttr:$kernel,
+              OptionalAttr<DenseI64ArrayAttr>:$stride,
+              OptionalAttr<DenseI64ArrayAttr>:$padding), attributes),
+    [SNN_PoolOpInterface]>;
 
 def SNN_SumPool2dOp : SNN_PoolOp<"sumpool2d"> {
   let summary = "Sum over windows of each channel";
@@ -98,6 +100,37 @@ def SNN_AvgPool2dOp : SNN_PoolOp<"avgpool2d"> {
     ```mlir
     snn.avgpool2d ins(%x) out(%y) {kernel = array<i64: 2, 2>}
         : memref<4x8x8xf32> -> memref<4x4x4xf32>
+    ```
+  }];
+}
+
+class SNN_MaxPoolOp<string mnemonic> : SNN_PoolOp<mnemonic,
+    (ins OptionalAttr<DenseI64ArrayAttr>:$padding_end,
+         OptionalAttr<DenseI64ArrayAttr>:$dilation)>;
+
+def SNN_MaxPool1dOp : SNN_MaxPoolOp<"maxpool1d"> {
+  let summary = "Maximum over windows along one axis";
+  let description = [{
+    As `snn.maxpool2d`, from `[channels, length]`.
+
+    ```mlir
+    %y = snn.maxpool1d ins(%x) out(%empty) {kernel = array<i64: 2>}
+        : tensor<4x8xf32> -> tensor<4x4xf32>
+    ```
+  }];
+}
+
+def SNN_MaxPool2dOp : SNN_MaxPoolOp<"maxpool2d"> {
+  let summary = "Maximum over windows of each channel";
+  let description = [{
+    It takes currents or spikes, and its output has its input's type. The
+    stride defaults to the kernel. Padding is never the maximum, so each window
+    must reach the input. `padding_end` overrides `padding` for the far side,
+    which gives PyTorch's `ceil_mode`.
+
+    ```mlir
+    %y = snn.maxpool2d ins(%x) out(%empty) {kernel = array<i64: 2, 2>}
+        : tensor<4x8x8xf32> -> tensor<4x4x4xf32>
     ```
   }];
 }

@@ -39,7 +39,7 @@ func.func @fixed_point_lif(%x: memref<3xi32>, %v: memref<3xi32>, %s: memref<3xi8
 !row = memref<3xf32>
 
 // CHECK-LABEL: @counting_cubalif
-// CHECK: ins(%arg0, %arg4 : {{.*}}) outs(%arg3, %arg2, %arg1 :
+// CHECK: ins(%arg0, %arg4 : {{.*}}) outs(%arg3, %arg1, %arg2 :
 // CHECK: arith.divf
 // CHECK: arith.fptosi
 // CHECK: linalg.yield {{.*}} : f32, f32, f32

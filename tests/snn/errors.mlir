@@ -1,7 +1,7 @@
 // RUN: snn-opt %s --split-input-file --verify-diagnostics
 
 func.func @feature_map(%x: memref<2x4xf32>, %w: memref<3x8xf32>, %y: memref<3xf32>) {
-  // expected-error @+1 {{takes 1-D activations, but its input is shaped [2, 4]; flatten it first}}
+  // expected-error @+1 {{has weights for 8 inputs, but its input has 4 in each row; to take all rows as one, flatten it first}}
   snn.linear ins(%x, %w) out(%y) : memref<2x4xf32>, memref<3x8xf32> -> memref<3xf32>
   return
 }
@@ -369,7 +369,7 @@ func.func @delay_history(%x: memref<4xf32>, %d: memref<4xi32>, %h: memref<4x3xf3
 // -----
 
 func.func @delay_cursor(%x: memref<4xf32>, %d: memref<4xi32>, %h: memref<3x4xf32>, %c: memref<1xi8>, %y: memref<4xf32>) {
-  // expected-error @+1 {{needs a cursor of type memref<1xi32>}}
+  // expected-error @+1 {{needs a cursor of one i32}}
   snn.delay ins(%x, %d) state(%h, %c) out(%y) : memref<4xf32>, memref<4xi32>, memref<3x4xf32>, memref<1xi8> -> memref<4xf32>
   return
 }

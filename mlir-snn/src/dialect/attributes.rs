@@ -1,5 +1,8 @@
 //! The discardable attributes of a stored network. Users keep these names in their files.
 
+use melior::ir::{Attribute, OperationRef};
+use mlir_bridge::{Editor, discardable_attributes};
+
 /// On an argument: `"input"`, `"state"` or `"output"`.
 pub const ROLE: &str = "snn.role";
 
@@ -35,3 +38,26 @@ pub const V_MIN_FLOAT: &str = "v_min_float";
 
 /// On neurons in fixed point: the floor of their voltage.
 pub const V_MIN_INT: &str = "v_min_int";
+
+/// On an input: it is given once, and is the same at every step. On an output: it is taken once,
+/// after the last step.
+pub const ONCE: &str = "snn.once";
+
+/// On the step function: the number of steps that it was made for, if its inputs do not say.
+pub const STEPS: &str = "snn.steps";
+
+/// On a constant tensor: the name of the global that holds it in the stored form.
+pub const SYMBOL: &str = "snn.symbol";
+
+/// Gives `to` the discardable attributes of `from`, beside its own.
+pub(crate) fn copy<'c: 'a, 'a>(
+    editor: &Editor<'c, 'a>,
+    from: OperationRef<'c, 'a>,
+    to: OperationRef<'c, 'a>,
+) {
+    for (name, value) in discardable_attributes(from) {
+        if let Ok(name) = name.as_string_ref().as_str() {
+            editor.set_attribute::<Attribute>(to, name, Some(value));
+        }
+    }
+}

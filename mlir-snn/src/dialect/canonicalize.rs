@@ -1,31 +1,72 @@
-//! The patterns of `canonicalize` that are written in Rust. `SNNPatterns.td` has the rest.
+//! The patterns of `canonicalize`.
 
-use super::attributes::{LATE, NODE};
-use super::forms::{constant_global, global_constant, load_global};
-use super::{ConvertOp, NeuronOpInterface, ScaleOp, SynapseOpInterface, rules};
+use super::attributes::{self, LATE, NODE};
+use super::constants::{constant, constant_global, global_constant, load_global, splat};
+use super::forms::results;
+use super::{ConvertOp, NeuronOpInterface, Op, RescaleOp, ScaleOp, SynapseOpInterface, fraction};
 use melior::ir::operation::OperationLike;
 use melior::ir::{OperationRef, Value, ValueLike};
 use mlir_bridge::dialect::{func, memref};
 use mlir_bridge::ods::attribute;
 use mlir_bridge::{
-    Build, Constant, Editor, Pattern, SymbolTable, Symbols, View, defining_op, find_all, users,
+    Build, Constant, Editor, Pattern, SymbolTable, Symbols, View, defining_op, find_all, is_used,
+    users,
 };
 use std::iter::successors;
 
 pub(super) fn patterns() -> Vec<Pattern> {
     vec![
-        rules::all(),
+        Pattern::new::<Op>(drop_unused),
+        Pattern::new::<RescaleOp>(rescale_by_zero),
+        Pattern::new::<ScaleOp>(scale_by_one),
+        Pattern::new::<ConvertOp>(drop_unnamed_copy),
         Pattern::new::<SynapseOpInterface>(drop_zero_bias),
         Pattern::new::<ConvertOp>(bypass_copy),
         Pattern::new::<func::FuncOp>(fold_scales),
     ]
 }
 
-/// The value of all elements of a constant buffer, if they are equal.
-pub(super) fn uniform_value(buffer: Value) -> Option<f64> {
-    let load = defining_op::<memref::GetGlobalOp>(buffer)?;
-    let global = Symbols::seen_from(load.operation()).lookup(load.name())?;
-    Some(global_constant(View::cast(global)?)?.uniform()?.to_f64())
+/// The value of all elements of a constant tensor or buffer, if they are equal.
+fn uniform_value(signal: Value) -> Option<f64> {
+    let of_buffer = || {
+        let load = defining_op::<memref::GetGlobalOp>(signal)?;
+        global_constant(View::cast(Symbols::seen_from(load.operation()).lookup(load.name())?)?)
+    };
+    Some(splat(signal).or_else(|| constant(signal).or_else(of_buffer)?.uniform())?.to_f64())
+}
+
+/// An op on tensors writes nothing, though its effects are declared for both forms.
+fn drop_unused<'c, 'a>(editor: &Editor<'c, 'a>, op: Op<'c, 'a>) -> Option<()> {
+    let values = results(op.operation());
+    (!values.is_empty() && !values.into_iter().any(is_used)).then(|| editor.erase(op.operation()))
+}
+
+/// x << 0 = x
+fn rescale_by_zero<'c, 'a>(editor: &Editor<'c, 'a>, op: RescaleOp<'c, 'a>) -> Option<()> {
+    // A convert needs a unit that is finite and above 0.
+    let unit = fraction(Some(op.d_scale())).clamp(f64::MIN_POSITIVE, f64::MAX);
+    (op.w_scale() == op.d_scale() && op.limit().is_none()).then(|| {
+        replace_by(editor, op.operation(), super::convert(op.input(), op.output()).unit(unit))
+    })
+}
+
+/// x * 1 = x
+fn scale_by_one<'c, 'a>(editor: &Editor<'c, 'a>, op: ScaleOp<'c, 'a>) -> Option<()> {
+    (op.shift().is_none() && op.limit().is_none() && uniform_value(op.factors())? == 1.0)
+        .then(|| replace_by(editor, op.operation(), super::convert(op.input(), op.output())))
+}
+
+fn replace_by<'c, 'a>(editor: &Editor<'c, 'a>, old: OperationRef<'c, 'a>, new: impl Build<'c>) {
+    let new = editor.before(old).insert(new);
+    attributes::copy(editor, old, new);
+    editor.replace(old, &results(new));
+}
+
+/// copy(x) = x, on tensors
+fn drop_unnamed_copy<'c, 'a>(editor: &Editor<'c, 'a>, op: ConvertOp<'c, 'a>) -> Option<()> {
+    let is_copy = op.updated().first()?.r#type() == op.input().r#type() && op.unit().is_none();
+    (is_copy && op.operation().discardable_attribute_count() == 0)
+        .then(|| editor.replace(op.operation(), &[op.input()]))
 }
 
 /// W x + 0 = W x
@@ -75,7 +116,13 @@ fn fold_scale<'c, 'a>(
         && users(scale.output()).iter().all(|&user| {
             user.block() == scale.operation().block() && !user.is_before_in_block(scale.operation())
         });
-    if !is_apart || scale.input() != synapse.output() || synapse.operation().has_attribute(LATE) {
+    // The channels of a synapse on rows are the last axis, not the first.
+    let is_on_rows = matches!(synapse, SynapseOpInterface::Linear(op) if super::types::shaped(op.input()).shape.len() > 1);
+    if !is_apart
+        || is_on_rows
+        || scale.input() != synapse.output()
+        || synapse.operation().has_attribute(LATE)
+    {
         return None;
     }
     let (weights, (_, factors)) = (constant(synapse.weights())?, constant(scale.factors())?);

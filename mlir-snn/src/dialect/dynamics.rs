@@ -1,7 +1,8 @@
 //! One description of a neuron op, whichever of the four it is.
 
 use super::attributes::{MAX_SPIKES, V_MIN_FLOAT, V_MIN_INT};
-use super::forms::shaped;
+use super::forms::results;
+use super::types::shaped;
 use super::{Fire, NeuronOpInterface, Reset, cubali, cubalif, li, lif};
 use enum_map::{Enum, EnumMap, enum_map};
 use melior::ir::operation::OperationLike;
@@ -82,6 +83,22 @@ impl Parameter {
     }
 }
 
+impl<'c: 'a, 'a> NeuronOpInterface<'c, 'a> {
+    /// Whether their output is spikes, and not their voltage.
+    pub fn fires(self) -> bool {
+        match self {
+            Self::Lif(_) | Self::CubaLif(_) => true,
+            Self::Li(_) | Self::CubaLi(_) => false,
+        }
+    }
+
+    /// The new current, if they have one, and the new voltage. Panics unless the op is on tensors.
+    pub fn updated_states(self) -> (Option<Value<'c, 'a>>, Value<'c, 'a>) {
+        let updated = results(self.operation());
+        (self.current().map(|_| updated[1]), updated[updated.len() - 1])
+    }
+}
+
 impl<T> Dynamics<T> {
     /// The same dynamics, with the per-neuron values held another way.
     pub fn try_map<U, E>(
@@ -156,12 +173,11 @@ impl<'c: 'a, 'a> Dynamics<Value<'c, 'a>> {
                 }
             };
         }
-        let fires = matches!(op, NeuronOpInterface::Lif(_) | NeuronOpInterface::CubaLif(_));
         let (fire, reset) = (op.fire().unwrap_or(Fire::Above), op.reset().unwrap_or(Reset::Value));
         let d_scale = (!is_float).then(|| op.d_scale().unwrap_or(0));
         Ok(Self {
             has_current,
-            firing: fires.then_some(Firing {
+            firing: op.fires().then_some(Firing {
                 fire,
                 reset,
                 max_spikes: undeclared::<i64>(op, MAX_SPIKES)?,

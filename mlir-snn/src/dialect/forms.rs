@@ -1,62 +1,236 @@
-//! The upstream ops that a network is written with: buffers, constants, loops over elements.
+//! Shorthands for the upstream ops that a network is written with.
 
+use super::types::{in_form_of, row_major_strides, scalar_type, shaped, signed};
 use melior::Context;
+use melior::ir::attribute::{ArrayAttribute, StridedLayoutAttribute};
 use melior::ir::operation::OperationLike;
-use melior::ir::{
-    AffineExpr, AffineMap, OperationRef, RegionLike, Type, TypeLike, Value, ValueLike,
-};
-use mlir_bridge::dialect::{arith, linalg, memref};
+use melior::ir::r#type::MemRefType;
+use melior::ir::{AffineExpr, AffineMap, OperationRef, TypeLike, Value, ValueLike};
+use mlir_bridge::dialect::{linalg, memref, tensor};
 use mlir_bridge::ods::Codec;
-use mlir_bridge::{Builder, Constant, Shaped, View, operations};
+use mlir_bridge::{Builder, Shaped, View};
 
-/// Reads a memref type that has a static shape and the default layout and memory space.
-pub fn buffer_type(r#type: Type) -> Option<Shaped> {
-    let shaped = Shaped::of(r#type).filter(|_| r#type.is_mem_ref())?;
-    let memref = melior::ir::r#type::MemRefType::try_from(r#type).ok()?;
-    let default_layout = AffineMap::decode(memref.layout()).is_some_and(|map| map.is_identity());
-    (memref.memory_space().is_none() && default_layout).then_some(shaped)
-}
-
-/// The type and shape of a verified op's operand.
-pub fn shaped(buffer: Value) -> Shaped {
-    Shaped::of(buffer.r#type()).expect("the op's constraints give its operands a static shape")
-}
-
-pub fn alloca<'c: 'a, 'a>(b: Builder<'c, 'a>, shaped: &Shaped) -> Value<'c, 'a> {
+pub(crate) fn alloca<'c: 'a, 'a>(b: Builder<'c, 'a>, shaped: &Shaped) -> Value<'c, 'a> {
     b.value(memref::alloca(shaped.memref(b.context()), &[], &[]))
 }
 
-/// A private constant, which `load_global` reads.
-pub fn constant_global<'c, 'a, 'b>(
+/// A `tensor.empty`, for the `out(...)` of an op on tensors.
+pub fn empty<'c: 'a, 'a>(b: Builder<'c, 'a>, shaped: &Shaped) -> Value<'c, 'a> {
+    b.value(tensor::empty(shaped.tensor(b.context()), &[]))
+}
+
+/// The results of an op, as values.
+pub fn results<'c: 'a, 'a>(op: OperationRef<'c, 'a>) -> Vec<Value<'c, 'a>> {
+    op.results().map(Into::into).collect()
+}
+
+/// The same elements in another shape. It works on a tensor, or on a memref with no gaps.
+pub fn reshape<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    signal: Value<'c, 'a>,
+    shape: &[usize],
+) -> Value<'c, 'a> {
+    let from = shaped(signal);
+    if from.shape == shape {
+        return signal;
+    }
+    let (context, is_tensor) = (b.context(), signal.r#type().is_tensor());
+    let r#type = in_form_of(signal, &Shaped::new(from.element, shape));
+    if let Some(groups) = reassociation(context, &from.shape, shape) {
+        return match is_tensor {
+            true => b.value(tensor::collapse_shape(r#type, signal, &groups)),
+            false => b.value(memref::collapse_shape(r#type, signal, &groups)),
+        };
+    }
+    let Some(groups) = reassociation(context, shape, &from.shape) else {
+        // Upstream only merges axes or splits them, so any other change goes by way of one axis.
+        return reshape(b, reshape(b, signal, &[from.count()]), shape);
+    };
+    match is_tensor {
+        true => b.value(tensor::expand_shape(r#type, signal, &[], &groups, &signed(shape))),
+        false => b.value(memref::expand_shape(r#type, signal, &[], &groups, &signed(shape))),
+    }
+}
+
+/// The runs of `fine`'s axes that merge into each of `coarse`'s, if there are such.
+fn reassociation<'c>(
     context: &'c Context,
-    name: &'b str,
-    constant: &Constant,
-) -> memref::GlobalOpBuilder<'c, 'a, 'b> {
-    let r#type = constant.shaped().memref(context).try_into().expect("it is a memref");
-    memref::global(name, r#type)
-        .sym_visibility("private")
-        .constant(true)
-        .initial_value(constant.to_attribute(context))
+    fine: &[usize],
+    coarse: &[usize],
+) -> Option<Vec<ArrayAttribute<'c>>> {
+    let mut axes = fine.iter().enumerate();
+    let group = |(position, &size): (usize, &usize)| {
+        let (mut members, mut product) = (Vec::new(), 1);
+        while members.is_empty() || product < size || position + 1 == coarse.len() {
+            let Some((axis, length)) = axes.next() else { break };
+            members.push(i64::encode(context, axis as i64));
+            product *= length;
+        }
+        (product == size && !members.is_empty()).then(|| ArrayAttribute::new(context, &members))
+    };
+    coarse
+        .iter()
+        .enumerate()
+        .map(group)
+        .collect::<Option<_>>()
+        .filter(|_| coarse.len() < fine.len())
 }
 
-pub fn define_global(globals: Builder, name: &str, constant: &Constant, alignment: Option<i64>) {
-    globals.insert(constant_global(globals.context(), name, constant).alignment(alignment));
+/// The signal that a `collapse_shape` or an `expand_shape` reshapes, in either form.
+pub(crate) fn reshaped<'c, 'a>(op: OperationRef<'c, 'a>) -> Option<Value<'c, 'a>> {
+    (memref::CollapseShapeOp::cast(op).map(|op| op.src()))
+        .or_else(|| memref::ExpandShapeOp::cast(op).map(|op| op.src()))
+        .or_else(|| tensor::CollapseShapeOp::cast(op).map(|op| op.src()))
+        .or_else(|| tensor::ExpandShapeOp::cast(op).map(|op| op.src()))
 }
 
-/// The elements of a global, if it is a constant that has all its data and is within the limit.
-pub fn global_constant(global: memref::GlobalOp) -> Option<Constant> {
-    let fits = Shaped::of(global.r#type().into())?.count() <= crate::limits::PARAMETERS;
-    Constant::from_attribute(global.initial_value().filter(|_| fits && global.constant())?)
+/// A box of a signal's elements. Each list has a number for every axis.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Slice {
+    /// The first index.
+    pub offsets: Vec<i64>,
+    /// The number of elements.
+    pub sizes: Vec<i64>,
+    /// The distance between them.
+    pub strides: Vec<i64>,
 }
 
-pub fn load_global<'c: 'a, 'a>(b: Builder<'c, 'a>, name: &str, shaped: &Shaped) -> Value<'c, 'a> {
-    b.value(memref::get_global(shaped.memref(b.context()), name))
+impl Slice {
+    /// The box of an `extract_slice`, an `insert_slice` or a `subview`, if all of it is static.
+    pub(crate) fn of(op: OperationRef) -> Option<Self> {
+        let list = |name| mlir_bridge::ods::attribute::<[i64]>(op, name).map(<[_]>::to_vec);
+        let signals = if tensor::InsertSliceOp::cast(op).is_some() { 2 } else { 1 };
+        let [offsets, sizes, strides] =
+            ["static_offsets", "static_sizes", "static_strides"].map(list);
+        Some(Self { offsets: offsets?, sizes: sizes?, strides: strides? })
+            .filter(|_| op.operand_count() == signals)
+    }
+
+    /// Where each input of a `tensor.concat` lies in its result.
+    pub(crate) fn parts_of(op: tensor::ConcatOp) -> Vec<Self> {
+        let (axis, mut start) = (op.dim() as usize, 0);
+        let part = |input| {
+            let sizes = signed(&shaped(input).shape);
+            let mut offsets = vec![0; sizes.len()];
+            offsets[axis] = start;
+            start += sizes[axis];
+            Self { offsets, strides: vec![1; sizes.len()], sizes }
+        };
+        op.inputs().into_iter().map(part).collect()
+    }
+
+    /// Its own shape.
+    pub fn shape(&self) -> Vec<usize> {
+        self.sizes.iter().map(|&size| size as usize).collect()
+    }
+
+    /// In a signal of this shape, the position of the box's first element, and the distance
+    /// between its neighbours along each axis.
+    pub(crate) fn within(&self, shape: &[usize]) -> (i64, Vec<i64>) {
+        let outer = signed(&row_major_strides(shape));
+        let start = self.offsets.iter().zip(&outer).map(|(offset, stride)| offset * stride).sum();
+        (start, self.strides.iter().zip(&outer).map(|(own, outer)| own * outer).collect())
+    }
+
+    /// These elements of a tensor, in `shape`, which may leave out axes of size 1.
+    pub fn extract<'c: 'a, 'a>(
+        &self,
+        b: Builder<'c, 'a>,
+        source: Value<'c, 'a>,
+        shape: &[usize],
+    ) -> Value<'c, 'a> {
+        let Self { offsets, sizes, strides } = self;
+        let r#type = Shaped::new(shaped(source).element, shape).tensor(b.context());
+        b.value(tensor::extract_slice(r#type, source, &[], &[], &[], offsets, sizes, strides))
+    }
+
+    /// The tensor `whole`, with `part` in this box.
+    pub fn insert<'c: 'a, 'a>(
+        &self,
+        b: Builder<'c, 'a>,
+        part: Value<'c, 'a>,
+        whole: Value<'c, 'a>,
+    ) -> Value<'c, 'a> {
+        let Self { offsets, sizes, strides } = self;
+        b.value(tensor::insert_slice(part, whole, &[], &[], &[], offsets, sizes, strides))
+    }
+
+    /// A view of this box of a memref that has the default layout.
+    pub(crate) fn view<'c: 'a, 'a>(
+        &self,
+        b: Builder<'c, 'a>,
+        buffer: Value<'c, 'a>,
+    ) -> Value<'c, 'a> {
+        let Self { offsets, sizes, strides } = self;
+        let (start, distances) = self.within(&shaped(buffer).shape);
+        let layout = StridedLayoutAttribute::new(b.context(), start, &distances).into();
+        let r#type = MemRefType::new(scalar_type(buffer), sizes, Some(layout), None).into();
+        b.value(memref::subview(r#type, buffer, &[], &[], &[], offsets, sizes, strides))
+    }
 }
 
-/// The buffer that a `memref.collapse_shape` or `memref.expand_shape` views.
-pub fn reshaped_buffer<'c, 'a>(op: OperationRef<'c, 'a>) -> Option<Value<'c, 'a>> {
-    let collapsed = memref::CollapseShapeOp::cast(op).map(|op| op.src());
-    collapsed.or_else(|| memref::ExpandShapeOp::cast(op).map(|op| op.src()))
+/// A tensor whose axis `n` is the input's axis `permutation[n]`.
+pub fn transpose<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    input: Value<'c, 'a>,
+    permutation: &[usize],
+) -> Value<'c, 'a> {
+    if permutation.is_sorted() {
+        return input;
+    }
+    let Shaped { element, shape } = shaped(input);
+    let shape = permutation.iter().map(|&axis| shape[axis]).collect();
+    let output = empty(b, &Shaped { element, shape });
+    let op = b.insert(linalg::transpose(&[output.r#type()], input, output, &signed(permutation)));
+    with_body(b, op, |_, x| vec![x[0]])[0]
+}
+
+/// A tensor of `shape`, which repeats the input along the `added` axes.
+pub fn broadcast<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    input: Value<'c, 'a>,
+    shape: &[usize],
+    added: &[usize],
+) -> Value<'c, 'a> {
+    if added.is_empty() {
+        return input;
+    }
+    let output = empty(b, &Shaped::new(shaped(input).element, shape));
+    let op = b.insert(linalg::broadcast(&[output.r#type()], input, output, &signed(added)));
+    with_body(b, op, |_, x| vec![x[0]])[0]
+}
+
+/// Folds a tensor along some axes, which are in rising order. `combine` gets one element and the
+/// total so far, which starts at `initial`.
+pub fn reduce<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    input: Value<'c, 'a>,
+    axes: &[usize],
+    initial: f64,
+    combine: impl FnOnce(Builder<'c, 'a>, Value<'c, 'a>, Value<'c, 'a>) -> Value<'c, 'a>,
+) -> Value<'c, 'a> {
+    let Shaped { element, shape } = shaped(input);
+    let kept = (0..shape.len()).filter(|axis| !axes.contains(axis)).map(|axis| shape[axis]);
+    let r#type = Shaped { element, shape: kept.collect() }.tensor(b.context());
+    let op = b.insert(linalg::reduce(
+        &[r#type],
+        &[input],
+        &[b.constant(r#type, initial)],
+        &signed(axes),
+    ));
+    with_body(b, op, |b, x| vec![combine(b, x[0], x[1])])[0]
+}
+
+/// Gives a new `linalg` op its region, and returns its results. `body` gets one element of each
+/// operand, and returns the outputs' new elements.
+pub fn with_body<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    op: OperationRef<'c, 'a>,
+    body: impl FnOnce(Builder<'c, 'a>, &[Value<'c, 'a>]) -> Vec<Value<'c, 'a>>,
+) -> Vec<Value<'c, 'a>> {
+    let inner = b.enter(op, 0, &op.operands().map(scalar_type).collect::<Vec<_>>());
+    inner.insert(linalg::r#yield(&body(inner, &inner.arguments())));
+    results(op)
 }
 
 /// An operand of a `linalg.generic`, and its index on each axis in terms of the loops.
@@ -67,8 +241,8 @@ pub fn loops<'c: 'a, 'a>(b: Builder<'c, 'a>, count: usize) -> Vec<AffineExpr<'c>
     (0..count).map(|position| AffineExpr::dim(b.context(), position)).collect()
 }
 
-/// A `linalg.generic` with parallel loops outside reducing ones. `body` gets one element of each
-/// input and output, and returns the outputs' new elements.
+/// A `linalg.generic`, in either form, with parallel loops outside reducing ones. `body` is as for
+/// [`with_body`].
 pub fn generic<'c: 'a, 'a>(
     b: Builder<'c, 'a>,
     (parallel, reducing): (usize, usize),
@@ -76,25 +250,22 @@ pub fn generic<'c: 'a, 'a>(
     outputs: &[Indexed<'c, 'a>],
     body: impl FnOnce(Builder<'c, 'a>, &[Value<'c, 'a>]) -> Vec<Value<'c, 'a>>,
 ) -> OperationRef<'c, 'a> {
-    let context = b.context();
-    let all = || inputs.iter().chain(outputs);
-    let map =
-        |(_, indices): &Indexed<'c, 'a>| AffineMap::new(context, parallel + reducing, 0, indices);
-    let maps: Vec<_> = all().map(map).collect();
+    let map = |(_, indices): &Indexed<'c, 'a>| {
+        AffineMap::new(b.context(), parallel + reducing, 0, indices)
+    };
+    let maps: Vec<_> = inputs.iter().chain(outputs).map(map).collect();
     let mut iterators = vec![linalg::IteratorType::Parallel; parallel];
     iterators.resize(parallel + reducing, linalg::IteratorType::Reduction);
 
-    let buffers = |operands: &[Indexed<'c, 'a>]| {
-        operands.iter().map(|(buffer, _)| *buffer).collect::<Vec<_>>()
-    };
-    let op = b.insert(linalg::generic(&[], &buffers(inputs), &buffers(outputs), &maps, &iterators));
-    let element = |(buffer, _): &Indexed<'c, 'a>| shaped(*buffer).element.r#type(context);
-    let inner = b.enter(op, 0, &all().map(element).collect::<Vec<_>>());
-    inner.insert(linalg::r#yield(&body(inner, &inner.arguments())));
+    let [inputs, outputs] = [inputs, outputs]
+        .map(|operands| operands.iter().map(|(signal, _)| *signal).collect::<Vec<_>>());
+    let types: Vec<_> = outputs.iter().map(ValueLike::r#type).filter(TypeLike::is_tensor).collect();
+    let op = b.insert(linalg::generic(&types, &inputs, &outputs, &maps, &iterators));
+    with_body(b, op, body);
     op
 }
 
-/// A `linalg.generic` over the elements of buffers that have one shape.
+/// A `linalg.generic` over the elements of signals that have one shape.
 pub fn elementwise<'c: 'a, 'a>(
     b: Builder<'c, 'a>,
     inputs: &[Value<'c, 'a>],
@@ -102,46 +273,8 @@ pub fn elementwise<'c: 'a, 'a>(
     body: impl FnOnce(Builder<'c, 'a>, &[Value<'c, 'a>]) -> Vec<Value<'c, 'a>>,
 ) -> OperationRef<'c, 'a> {
     let rank = shaped(outputs[0]).shape.len();
-    let indexed = |buffers: &[Value<'c, 'a>]| {
-        buffers.iter().map(|&buffer| (buffer, loops(b, rank))).collect::<Vec<_>>()
+    let indexed = |signals: &[Value<'c, 'a>]| {
+        signals.iter().map(|&signal| (signal, loops(b, rank))).collect::<Vec<_>>()
     };
     generic(b, (rank, 0), &indexed(inputs), &indexed(outputs), body)
-}
-
-/// The terms of a fan-in, in the order that they are added, if the op is one.
-pub fn sum_terms<'c: 'a, 'a>(op: linalg::GenericOp<'c, 'a>) -> Option<Vec<Value<'c, 'a>>> {
-    let (inputs, [output]) = (op.inputs(), &op.outputs()[..]) else { return None };
-    let result = buffer_type(output.r#type())?;
-    let block = op.region().first_block()?;
-    let b = Builder::at_end(block, op.operation().location());
-    let rank = result.shape.len();
-    let identity = AffineMap::new(b.context(), rank, 0, &loops(b, rank));
-    if op.indexing_maps() != vec![identity; inputs.len() + 1]
-        || inputs.iter().any(|input| input.r#type() != output.r#type())
-    {
-        return None;
-    }
-
-    let arguments = b.arguments();
-    let input_of =
-        |value| inputs.get(arguments.iter().position(|&argument| argument == value)?).copied();
-    let (mut terms, mut total) = (Vec::new(), None);
-    for inner in operations(block) {
-        if let Some(end) = linalg::YieldOp::cast(inner) {
-            return (end.values().first().copied() == total).then_some(terms);
-        }
-        let is_addition = match result.element.is_float() {
-            true => arith::AddFOp::cast(inner).is_some(),
-            false => arith::AddIOp::cast(inner).is_some(),
-        };
-        // Each addition takes the total so far and one more input, on either side.
-        let fresh = inner.operands().filter(|&operand| Some(operand) != total);
-        let fresh: Vec<_> = fresh.map(input_of).collect::<Option<_>>()?;
-        if !is_addition || fresh.len() != if total.is_some() { 1 } else { 2 } {
-            return None;
-        }
-        terms.extend(fresh);
-        total = Some(inner.result(0).ok()?.into());
-    }
-    None
 }

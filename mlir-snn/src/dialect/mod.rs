@@ -1,25 +1,33 @@
 //! The `snn` dialect: typed builders and views, generated from its ODS files.
 //!
-//! `linear(x, weights, y)` makes a builder for `snn.linear`, and [`LinearOp`] is its view.
+//! `linear(x, weights, y)` makes a builder for `snn.linear`, and [`LinearOp`] is its view. On
+//! tensors `y` is [an empty tensor](forms::empty), and the op's first result is its output.
 
-pub(crate) mod attributes;
+pub mod arithmetic;
+pub mod attributes;
 mod canonicalize;
+pub(crate) mod constants;
 mod dynamics;
-pub(crate) mod forms;
-pub(crate) mod signature;
+pub(crate) mod equations;
+pub mod forms;
+pub(crate) mod operands;
+pub(crate) mod types;
 mod verify;
 mod window;
 
+pub use constants::{constant, splat, tensor_constant};
 pub use dynamics::{Coefficient, Dynamics, Firing, Parameter};
+pub use types::shaped;
 pub(crate) use window::Sliding;
 pub use window::{Axis, Window};
 
 use melior::Context;
 use melior::dialect::DialectHandle;
-use melior::ir::{Attribute, Value};
-use mlir_bridge::dialect::{arith, func, linalg, math, memref, scf, vector, x86vector};
-use mlir_bridge::ods::Codec;
-use mlir_bridge::{Complaint, Pattern};
+use melior::ir::operation::OperationLike;
+use melior::ir::{Type, TypeLike, ValueLike};
+use mlir_bridge::dialect::{arith, func, linalg, math, memref, scf, tensor, vector, x86vector};
+use mlir_bridge::{Complaint, Pattern, View};
+use operands::Written;
 
 mlir_bridge::include_dialect!("snn");
 
@@ -28,17 +36,16 @@ impl Hooks for Dialect {
         Ok(verify::op(op)?)
     }
 
+    /// On tensors, an op has a result for each operand that it would write on memrefs.
+    fn infer_result_types<'c: 'a, 'a>(op: Op<'c, 'a>) -> Result<Vec<Type<'c>>, Complaint<'c>> {
+        let op = op.operation();
+        let written = Written::of(op).ok_or("lacks its output")?;
+        let types = written.in_order().flat_map(|index| op.operand(index)).map(|x| x.r#type());
+        Ok(types.filter(TypeLike::is_tensor).collect())
+    }
+
     fn canonicalizers() -> Vec<Pattern> {
         canonicalize::patterns()
-    }
-
-    fn is_all_ones<'c: 'a, 'a>(buffer: Value<'c, 'a>) -> bool {
-        canonicalize::uniform_value(buffer) == Some(1.0)
-    }
-
-    fn unit_of<'c>(context: &'c Context, bits: Attribute<'c>) -> Attribute<'c> {
-        // A convert needs a unit that is finite and above 0.
-        f64::encode(context, fraction(i64::decode(bits)).clamp(f64::MIN_POSITIVE, f64::MAX))
     }
 }
 
@@ -47,22 +54,30 @@ pub(crate) fn fraction(bits: Option<i64>) -> f64 {
     (-(bits.unwrap_or(0) as f64)).exp2()
 }
 
-/// The upstream dialects that networks and their lowerings use.
-pub(crate) const UPSTREAM: &[fn() -> DialectHandle] = &[
+/// This dialect, and the upstream ones that networks and their lowerings use.
+pub(crate) const DIALECTS: &[fn() -> DialectHandle] = &[
+    handle,
     arith::handle,
     func::handle,
     linalg::handle,
     math::handle,
     memref::handle,
     scf::handle,
+    tensor::handle,
     vector::handle,
     x86vector::handle,
 ];
 
 /// Loads `snn` and the upstream dialects that it needs into a context of your own.
 pub fn load(context: &Context) {
-    handle().load_dialect(context);
-    for handle in UPSTREAM {
+    for handle in DIALECTS {
         handle().load_dialect(context);
     }
+}
+
+/// A context with the dialects that networks need.
+pub fn context() -> Context {
+    let context = Context::new_with_threading(false);
+    load(&context);
+    context
 }

@@ -1,13 +1,14 @@
 //! The checks that ODS cannot express. An op that passes them is safe to lower.
 
-use super::forms::{buffer_type, shaped};
+use super::operands::Written;
+use super::types::{buffer_type, shaped, tensor_type};
 use super::{
-    Coefficient, DelayOp, Dynamics, Fire, NeuronOpInterface, Op, Parameter, RescaleOp,
-    SynapseOpInterface, Window,
+    Coefficient, DelayOp, Dynamics, Fire, GatherOp, NeuronOpInterface, Op, Parameter,
+    PoolOpInterface, RescaleOp, StatefulOpInterface, SynapseOpInterface, Window,
 };
 use itertools::Itertools;
 use melior::ir::operation::OperationLike;
-use melior::ir::{Value, ValueLike};
+use melior::ir::{TypeLike, Value, ValueLike};
 use mlir_bridge::{Element, Shaped, View};
 
 type Outcome = Result<(), String>;
@@ -22,12 +23,24 @@ macro_rules! require {
 
 pub(super) fn op(op: Op) -> Outcome {
     let operands: Vec<_> = op.operation().operands().collect();
-    for &operand in &operands {
-        let buffer = buffer_type(operand.r#type());
-        require!(buffer.is_some(), "needs memrefs with the default layout and memory space");
-        require!(shaped(operand).count() > 0, "has an operand with no elements");
+    let is_on_tensors = |operand: &Value| operand.r#type().is_tensor();
+    require!(operands.iter().map(is_on_tensors).all_equal(), "mixes tensors and memrefs");
+    for operand in &operands {
+        match is_on_tensors(operand) {
+            true => {
+                require!(tensor_type(operand.r#type()).is_some(), "needs tensors with no encoding")
+            }
+            false => require!(
+                buffer_type(operand.r#type()).is_some(),
+                "needs memrefs with the default layout and memory space"
+            ),
+        }
+        require!(shaped(*operand).count() > 0, "has an operand with no elements");
     }
-    if !matches!(op, Op::Convert(_) | Op::Delay(_)) {
+    if let Some(op) = StatefulOpInterface::cast(op.operation()) {
+        states_are_apart(op)?;
+    }
+    if !matches!(op, Op::Convert(_) | Op::Delay(_) | Op::Gather(_)) {
         let elements = || operands.iter().map(|&operand| element(operand));
         require!(elements().map(Element::is_float).all_equal(), "mixes float and integer operands");
         require!(!element(operands[0]).is_float() || elements().all_equal(), "mixes float types");
@@ -40,14 +53,12 @@ pub(super) fn op(op: Op) -> Outcome {
         Op::Li(_) | Op::Lif(_) | Op::CubaLi(_) | Op::CubaLif(_) => {
             neuron(View::try_cast(op.operation()).map_err(interface)?)
         }
-        Op::SumPool2d(_) | Op::AvgPool2d(_) => {
-            require!(operands[0] != operands[1], "cannot write over its input");
-            not_narrower(operands[1], &operands)?;
-            output_shape(
-                operands[1],
-                &Window::read(op.operation()).ok_or("has no window")??.output_shape(),
-            )
+        Op::SumPool2d(_) | Op::AvgPool2d(_) | Op::MaxPool1d(_) | Op::MaxPool2d(_) => {
+            pool(View::try_cast(op.operation()).map_err(interface)?)
         }
+        Op::Gather(op) => gather(op),
+        // ODS says all that these two need.
+        Op::View(_) | Op::Events(_) => Ok(()),
         Op::Convert(op) => {
             let unit = op.unit().unwrap_or(1.0);
             require!(unit.is_finite() && unit > 0.0, "needs a positive unit, but has {unit}");
@@ -77,34 +88,81 @@ pub(super) fn op(op: Op) -> Outcome {
     }
 }
 
+/// Whether an op on memrefs would write over what it still has to read.
+fn overlaps(input: Value, output: Value) -> bool {
+    input == output && input.r#type().is_mem_ref()
+}
+
+/// Each state is written, so on memrefs no other operand may be the same buffer.
+fn states_are_apart(op: StatefulOpInterface) -> Outcome {
+    let operands: Vec<_> = op.operation().operands().collect();
+    let states = Written::of(op.operation()).map_or(0..0, |written| written.states);
+    let is_shared =
+        |&state: &Value| operands.iter().filter(|&&other| overlaps(state, other)).count() > 1;
+    require!(
+        !operands[states].iter().any(is_shared),
+        "uses one of its states for another operand too"
+    );
+    Ok(())
+}
+
+fn pool(op: PoolOpInterface) -> Outcome {
+    require!(!overlaps(op.input(), op.output()), "cannot write over its input");
+    not_narrower(op.output(), &[op.input()])?;
+    let window = Window::read(op.operation()).ok_or("has no window")??;
+    output_shape(op.output(), &window.output_shape())?;
+    if op.is_max() {
+        require!(
+            element(op.output()) == element(op.input()),
+            "needs an output of its input's type"
+        );
+        let is_within_limit = |axis: &&super::Axis| axis.output() <= crate::limits::SIGNAL_ELEMENTS;
+        for axis in window.axes.iter().filter(is_within_limit) {
+            let reaches_input =
+                (0..axis.output()).all(|window| axis.first_source(window).is_some());
+            require!(reaches_input, "has a window that lies wholly in the padding");
+        }
+    }
+    Ok(())
+}
+
+fn gather(op: GatherOp) -> Outcome {
+    require!(!overlaps(op.input(), op.output()), "cannot write over its input");
+    require!(element(op.output()) == element(op.input()), "needs an output of its input's type");
+    require!(element(op.indices()) == Element::I32, "needs indices of i32");
+    one_shape(&[op.indices(), op.output()])
+}
+
 fn synapse(op: SynapseOpInterface) -> Outcome {
     let (input, weights, output) = (shaped(op.input()), shaped(op.weights()), shaped(op.output()));
     let expected = match Window::read(op.operation()) {
         Some(window) => window?.output_shape(),
         None => {
             let (input, weights) = (&input.shape, &weights.shape);
-            require!(
-                input.len() == 1,
-                "takes 1-D activations, but its input is shaped {input:?}; flatten it first with memref.collapse_shape"
-            );
+            let (inputs, rows) =
+                input.split_last().ok_or("needs an input with at least one axis")?;
             require!(
                 weights.len() == 2,
                 "needs weights with 2 axes, but they are shaped {weights:?}"
             );
             require!(
-                weights[1] == input[0],
-                "has weights for {} inputs, but its input has {}",
+                weights[1] == *inputs,
+                "has weights for {} inputs, but its input has {inputs}{}",
                 weights[1],
-                input[0]
+                if rows.is_empty() {
+                    ""
+                } else {
+                    " in each row; to take all rows as one, flatten it first"
+                }
             );
-            vec![weights[0]]
+            [rows, &weights[..1]].concat()
         }
     };
     output_shape(op.output(), &expected)?;
-    require!(op.input() != op.output(), "cannot write over its input");
+    require!(!overlaps(op.input(), op.output()), "cannot write over its input");
     if let Some(bias) = op.bias() {
         let Shaped { element, .. } = output;
-        let channels = expected[0];
+        let channels = weights.shape[0];
         require!(
             shaped(bias) == Shaped::new(element, &[channels]),
             "needs a bias of {channels} {element} values"
@@ -119,15 +177,6 @@ fn synapse(op: SynapseOpInterface) -> Outcome {
 fn neuron(op: NeuronOpInterface) -> Outcome {
     let states: Vec<_> = op.current().into_iter().chain([op.voltage()]).collect();
     one_shape(&[&states[..], &[op.input(), op.output()]].concat())?;
-    require!(
-        states.iter().all(|state| op
-            .operation()
-            .operands()
-            .filter(|operand| operand == state)
-            .count()
-            == 1),
-        "uses one of its states for another operand too"
-    );
     limit(op.limit(), op.voltage())?;
     let dynamics = Dynamics::of(op)?;
     match dynamics.d_scale {
@@ -189,10 +238,7 @@ fn delay(op: DelayOp) -> Outcome {
         input.count(),
         input.element
     );
-    require!(
-        shaped(op.cursor()) == Shaped::new(Element::I32, &[1]),
-        "needs a cursor of type memref<1xi32>"
-    );
+    require!(shaped(op.cursor()) == Shaped::new(Element::I32, &[1]), "needs a cursor of one i32");
     Ok(())
 }
 

@@ -1,10 +1,10 @@
 //! The geometry of convolutions and pools.
 
-use super::forms::shaped;
-use super::{AvgPool2dOp, SumPool2dOp, SynapseOpInterface};
+use super::types::shaped;
+use super::{PoolOpInterface, SynapseOpInterface};
 use crate::limits;
 use itertools::izip;
-use melior::ir::{OperationRef, Value};
+use melior::ir::OperationRef;
 use mlir_bridge::View;
 
 /// How a kernel slides along one axis.
@@ -55,9 +55,36 @@ impl Axis {
         self.dilation * (self.kernel - 1) + 1
     }
 
+    /// The input's element that one tap of one window lies on, unless that is padding.
+    pub fn source(self, window: usize, tap: usize) -> Option<usize> {
+        let padded = window * self.stride + tap * self.dilation;
+        padded.checked_sub(self.padding[0]).filter(|&index| index < self.input)
+    }
+
+    /// The first element of the input that a window covers, if there is one.
+    pub fn first_source(self, window: usize) -> Option<usize> {
+        let tap = self.padding[0].saturating_sub(window * self.stride).div_ceil(self.dilation);
+        self.source(window, tap).filter(|_| tap < self.kernel)
+    }
+
     /// The output's length.
     pub fn output(self) -> usize {
         (self.padded() - self.reach()) / self.stride + 1
+    }
+}
+
+impl PoolOpInterface<'_, '_> {
+    /// Whether it takes each window's maximum, and not its sum or mean.
+    pub fn is_max(self) -> bool {
+        match self {
+            Self::MaxPool1d(_) | Self::MaxPool2d(_) => true,
+            Self::SumPool2d(_) | Self::AvgPool2d(_) => false,
+        }
+    }
+
+    /// Whether it divides each window's sum by its size.
+    pub fn is_mean(self) -> bool {
+        matches!(self, Self::AvgPool2d(_))
     }
 }
 
@@ -92,20 +119,17 @@ impl Window {
     }
 
     pub(crate) fn read(op: OperationRef) -> Option<Result<Self, String>> {
-        let pool =
-            |input: Value, kernel: &[i64], stride: Option<&[i64]>, padding: Option<&[i64]>| {
-                let [stride, padding] = [stride, padding].map(|setting| setting.map(Vec::from));
-                Self::pool(
-                    &shaped(input).shape,
-                    kernel,
-                    Sliding { stride, padding, ..Sliding::default() },
-                )
-            };
-        if let Some(op) = SumPool2dOp::cast(op) {
-            return Some(pool(op.input(), op.kernel(), op.stride(), op.padding()));
-        }
-        if let Some(op) = AvgPool2dOp::cast(op) {
-            return Some(pool(op.input(), op.kernel(), op.stride(), op.padding()));
+        if let Some(pool) = PoolOpInterface::cast(op) {
+            let settings = [pool.stride(), pool.padding(), pool.padding_end(), pool.dilation()];
+            let [stride, padding, padding_end, dilation] = settings.map(|all| all.map(Vec::from));
+            let sliding = Sliding { stride, padding, padding_end, dilation };
+            let rank = if matches!(pool, PoolOpInterface::MaxPool1d(_)) { 1 } else { 2 };
+            return Some(Self::pool_along(
+                rank,
+                &shaped(pool.input()).shape,
+                pool.kernel(),
+                sliding,
+            ));
         }
         let synapse = SynapseOpInterface::cast(op)?;
         let (rank, settings, groups) = match synapse {
@@ -156,13 +180,19 @@ impl Window {
         Ok(Self { input_channels, output_channels, groups, axes })
     }
 
-    pub(crate) fn pool(
+    /// A pool along two axes.
+    pub(crate) fn pool(input: &[usize], kernel: &[i64], sliding: Sliding) -> Result<Self, String> {
+        Self::pool_along(2, input, kernel, sliding)
+    }
+
+    fn pool_along(
+        rank: usize,
         input: &[usize],
         kernel: &[i64],
         mut sliding: Sliding,
     ) -> Result<Self, String> {
         sliding.stride.get_or_insert_with(|| kernel.to_vec());
-        let axes = axes(2, input, kernel, sliding)?;
+        let axes = axes(rank, input, kernel, sliding)?;
         Ok(Self { input_channels: input[0], output_channels: input[0], groups: input[0], axes })
     }
 }

@@ -4,13 +4,18 @@ mod c_header;
 mod names;
 mod rust_module;
 
-use crate::compile::{VECTOR_PASSES, recording};
+use crate::compile::VECTOR_PASSES;
+use crate::dialect::attributes::{ASSUMED_INPUTS, RULE};
+use crate::dialect::shaped;
+use crate::driver::{Driver, private_context};
 use crate::error::{Error, Result};
 use crate::lower::{self, Machine, Tuning};
-use crate::model::context;
-use crate::network::{Network, NodeId, Probe};
-use melior::ir::{Location, Module};
-use mlir_bridge::{Element, Format, Shaped, Target, edit, emit};
+use crate::step::units::Units;
+use crate::step::{Step, Terminal};
+use crate::transform::Probe;
+use melior::ir::operation::OperationLike;
+use mlir_bridge::ods::attribute;
+use mlir_bridge::{DetachedModule, Element, Format, Shaped, Target, View, edit, emit};
 use object::{Object, ObjectSection, SectionKind};
 
 /// What to compile a network for.
@@ -24,6 +29,8 @@ pub struct EmbedOptions {
     pub cpu: Option<String>,
     /// Values to give instead of the network's outputs.
     pub record: Vec<Probe>,
+    /// A stage after which to print the IR on standard error, or `all`.
+    pub print_ir_after: Option<String>,
 }
 
 /// A compiled network that needs no heap, no LLVM and no mutable globals.
@@ -69,21 +76,33 @@ struct ApiPort {
     unit: f64,
 }
 
-pub fn embed(network: &Network, options: &EmbedOptions) -> Result<Embedded> {
-    let mut network = recording(network, &options.record)?;
-    if network.nodes.iter().any(|node| matches!(node.shaped.element, Element::F16 | Element::BF16))
-    {
-        network = network.with_real_ports();
+pub fn embed(network: &DetachedModule, options: &EmbedOptions) -> Result<Embedded> {
+    let context = private_context();
+    let mut driver =
+        Driver::new(&context, network, &options.record, options.print_ir_after.as_deref())?;
+    let step = driver.step()?;
+    // A run sees its data, and refuses what does not fit. Embedded code cannot.
+    if step.function.operation().has_attribute(ASSUMED_INPUTS) {
+        return Err(Error::Request(
+            "fixed point needs to know what the inputs will be: give -q with --whole-inputs \
+             for spikes or counts up to 127, or else with --input-range MAX or --calibrate INPUT"
+                .into(),
+        ));
+    }
+    let rule = attribute::<str>(step.function.operation(), RULE).map(names::quoted);
+    // C has no portable type for these.
+    let is_half =
+        |port: &Terminal| matches!(shaped(port.value).element, Element::F16 | Element::BF16);
+    if step.inputs.iter().chain(&step.outputs).any(is_half) {
+        driver.make_ports_real()?;
     }
     let target = Target::new(options.target.as_deref(), options.cpu.as_deref())?;
-    let (machine, name) = (Machine::of(&target), names::prefix(&options.name));
-    let [inputs, outputs] = api_ports(&network);
+    let (machine, name) = (Machine::new(&target, Tuning::Stream), names::prefix(&options.name));
+    let [inputs, outputs] = api_ports(&driver.step()?);
     let types: Vec<_> = inputs.iter().chain(&outputs).map(|port| port.shaped.clone()).collect();
 
-    let context = context();
-    let mut module = Module::new(Location::unknown(&context));
+    let (mut module, interface) = driver.lower(Some(machine))?;
     let state_bytes = edit(&mut module, |editor| {
-        let interface = lower::emit_vector(editor, &network, machine, Tuning::Stream);
         Ok(lower::add_c_entry_points(editor, interface, &name, &types))
     })?;
     let largest = 1u64 << (target.pointer_bits().min(32) - 1);
@@ -102,32 +121,23 @@ pub fn embed(network: &Network, options: &EmbedOptions) -> Result<Embedded> {
     )?;
 
     let (flash_bytes, stack_bytes) = measure(&object).unwrap_or((object.len(), None));
-    let api = Api {
-        name,
-        state_bytes,
-        rule: network.rule.as_deref().map(names::quoted),
-        inputs,
-        outputs,
-    };
+    let api = Api { name, state_bytes, rule, inputs, outputs };
     let (header, rust) = (c_header::write(&api), rust_module::write(&api));
     Ok(Embedded { name: api.name, object, header, rust, flash_bytes, state_bytes, stack_bytes })
 }
 
-fn api_ports(network: &Network) -> [Vec<ApiPort>; 2] {
-    let units = network.units();
-    let side = |side: &str, ports: Vec<(&str, NodeId)>| {
-        let identifiers = names::ports(side, ports.iter().map(|(name, _)| *name));
-        let port = |(&(name, id), identifier): (&(&str, NodeId), String)| {
-            let shaped = network[id].shaped.clone();
+fn api_ports(step: &Step) -> [Vec<ApiPort>; 2] {
+    let units = Units::of(step);
+    [("input", &step.inputs), ("output", &step.outputs)].map(|(side, ports)| {
+        let identifiers = names::ports(side, ports.iter().map(|port| &*port.label.name));
+        let port = |(Terminal { value, label }, identifier): (&Terminal, String)| {
+            let shaped = shaped(*value);
             let description =
-                format!("The {side} {}, shaped {:?}", names::quoted(name), shaped.shape);
-            ApiPort { identifier, description, shaped, unit: units[id.0] }
+                format!("The {side} {}, shaped {:?}", names::quoted(&label.name), shaped.shape);
+            ApiPort { identifier, description, shaped, unit: units.get(*value) }
         };
         ports.iter().zip(identifiers).map(port).collect()
-    };
-    let inputs = network.inputs().map(|id| (network[id].name.as_deref().unwrap_or_default(), id));
-    let outputs = network.outputs.iter().map(|output| (&*output.name, output.source));
-    [side("input", inputs.collect()), side("output", outputs.collect())]
+    })
 }
 
 /// The size of the code and constants, and the largest stack frame.

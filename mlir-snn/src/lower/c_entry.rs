@@ -1,7 +1,7 @@
 //! The C interface, on top of the entry points: one block of memory holds state and scratch.
 
 use super::entry::{Arena, Interface, RESET_FUNCTION, clear};
-use crate::dialect::forms::constant_global;
+use crate::dialect::constants::constant_global;
 use melior::dialect::DialectHandle;
 use melior::ir::Attribute;
 use mlir_bridge::dialect::func;

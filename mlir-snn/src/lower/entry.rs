@@ -7,14 +7,20 @@
 //! ```
 //!
 //! A module has `snn_reset` and one of the other two. `snn_run` takes at most `snn.frames` frames,
-//! sample after sample, and one state for each sample. State and scratch are plain bytes, aligned
+//! of at most `snn.samples` samples, one after another. It takes one state for each sample, and for
+//! a port that is given or taken once, one frame for each sample. State and scratch are plain bytes, aligned
 //! to 8 and best to 64. The scratch must be zeros at first, and may serve any state after that.
 
-use super::arithmetic::Arithmetic;
-use crate::dialect::forms::{define_global, load_global, shaped};
-use melior::ir::{Type, Value};
+use crate::dialect::arithmetic::Arithmetic;
+use crate::dialect::constants::{define_global, load_global};
+use crate::dialect::types::shaped;
+use melior::ir::{OperationRef, Type, Value};
 use mlir_bridge::dialect::{func, memref};
-use mlir_bridge::{Builder, Constant, Element, Shaped};
+use mlir_bridge::ods::attribute;
+use mlir_bridge::{Builder, Constant, Element, Shaped, operations};
+
+/// The attributes that hold an [`Interface`], in the order of its fields.
+const SIZES: [&str; 4] = ["snn.state_bytes", "snn.scratch_bytes", "snn.frames", "snn.samples"];
 
 pub const RESET_FUNCTION: &str = "snn_reset";
 
@@ -25,6 +31,8 @@ pub struct Interface {
     pub scratch_bytes: usize,
     /// The most frames that one call takes.
     pub frames: usize,
+    /// The most samples that one call takes.
+    pub samples: usize,
 }
 
 /// Hands out parts of a block of bytes.
@@ -37,7 +45,7 @@ pub struct Arena {
 /// A part of an [`Arena`].
 #[derive(Clone)]
 pub struct Part {
-    offset: usize,
+    pub offset: usize,
     pub shaped: Shaped,
 }
 
@@ -69,12 +77,6 @@ impl Arena {
 }
 
 impl Part {
-    /// The same bytes, or the first of them, as another type.
-    pub fn reused_for(&self, shaped: Shaped) -> Self {
-        assert!(shaped.bytes() <= self.shaped.bytes());
-        Self { offset: self.offset, shaped }
-    }
-
     /// Views the part of the arena that starts `shift` bytes into `memory`.
     pub fn view<'c: 'a, 'a>(
         &self,
@@ -88,6 +90,30 @@ impl Part {
 }
 
 impl Interface {
+    /// Reads what [`Self::note_on`] wrote.
+    pub fn noted_on(function: OperationRef) -> Option<Self> {
+        let [state_bytes, scratch_bytes, frames, samples] =
+            SIZES.map(|name| usize::try_from(attribute::<i64>(function, name)?).ok());
+        Some(Self {
+            state_bytes: state_bytes?,
+            scratch_bytes: scratch_bytes?,
+            frames: frames?,
+            samples: samples?,
+        })
+    }
+
+    /// That of a module that holds nothing but one lowered network.
+    pub fn of(module: &melior::ir::Module) -> Self {
+        operations(module.body()).find_map(Self::noted_on).expect("both lowerings define one")
+    }
+
+    pub fn note_on<'c: 'a, 'a>(self, b: Builder<'c, 'a>, function: OperationRef<'c, 'a>) {
+        let sizes = [self.state_bytes, self.scratch_bytes, self.frames, self.samples];
+        for (name, size) in SIZES.into_iter().zip(sizes) {
+            b.annotate::<i64>(function, name, size as i64);
+        }
+    }
+
     pub fn function_name(self) -> &'static str {
         if self.frames == 1 { "snn_step" } else { "snn_run" }
     }
@@ -104,21 +130,14 @@ impl Interface {
         let mut types: Vec<_> =
             ports.iter().map(|port| flat(port.element, self.frames * port.count())).collect();
         types.extend(
-            [self.frames * self.state_bytes, self.scratch_bytes]
+            [self.samples * self.state_bytes, self.scratch_bytes]
                 .map(|bytes| flat(Element::I8, bytes)),
         );
         if self.frames > 1 {
             types.extend([Type::index(context); 2]);
         }
         let (function, b) = module.function(self.function_name(), &types);
-        let Self { state_bytes, scratch_bytes, frames } = self;
-        for (name, value) in [
-            ("snn.state_bytes", state_bytes),
-            ("snn.scratch_bytes", scratch_bytes),
-            ("snn.frames", frames),
-        ] {
-            b.annotate::<i64>(function, name, value as i64);
-        }
+        self.note_on(b, function);
         let mut ports_and_rest = b.arguments();
         let rest = ports_and_rest.split_off(ports.len());
         let extent = rest[2..].try_into().ok();
@@ -127,13 +146,17 @@ impl Interface {
     }
 
     /// Defines `snn_reset`, which zeroes the state and then gives these parts their values.
-    pub fn define_reset(self, module: Builder, initial: &[(Part, Constant)]) {
+    pub fn define_reset<'c: 'a, 'a>(
+        self,
+        module: Builder<'c, 'a>,
+        initial: &[(Part, Constant)],
+    ) -> OperationRef<'c, 'a> {
         let context = module.context();
         let name = |index| format!("snn_initial_{index}");
         for (index, (_, constant)) in initial.iter().enumerate() {
             define_global(module, &name(index), constant, None);
         }
-        let (_, b) = module.function(
+        let (function, b) = module.function(
             RESET_FUNCTION,
             &[Shaped::new(Element::I8, &[self.state_bytes]).memref(context)],
         );
@@ -146,6 +169,7 @@ impl Interface {
             ));
         }
         b.insert(func::r#return(&[]));
+        function
     }
 }
 

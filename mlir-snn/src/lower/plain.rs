@@ -2,65 +2,82 @@
 //!
 //! It leaves only linalg, scf, arith and the memref ops that lower to LLVM directly.
 
-use super::arithmetic::{Arithmetic, element_of};
-use super::equations::{self, States};
-use crate::dialect::forms::{
-    alloca, buffer_type, elementwise, generic, loops, reshaped_buffer, shaped,
-};
+use crate::dialect::arithmetic::{Arithmetic, element_of};
+use crate::dialect::forms::{alloca, elementwise, generic, loops, reshaped};
+use crate::dialect::operands::Written;
+use crate::dialect::types::{buffer_type, row_major_strides, shaped, signed};
 use crate::dialect::{
-    AvgPool2dOp, Coefficient, ConvertOp, DelayOp, Dynamics, NeuronOpInterface, RescaleOp, ScaleOp,
-    SynapseOpInterface, ThresholdOp, Window,
+    DelayOp, ElementwiseOpInterface, GatherOp, Op, PoolOpInterface, SynapseOpInterface, Window,
+    equations,
 };
+use crate::transform::to_buffers;
 use melior::ir::operation::OperationLike;
 use melior::ir::{AffineExpr, OperationRef, Value, ValueLike};
 use mlir_bridge::dialect::{linalg, memref};
-use mlir_bridge::{Builder, Editor, OpError, Shaped, View, find_all};
+use mlir_bridge::{Builder, Editor, Element, Number, OpError, Shaped, View, find_all};
 
-pub fn convert_to_linalg<'c>(editor: &Editor<'c, '_>) -> Result<(), OpError<'c>> {
+pub fn convert_to_linalg<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Result<(), OpError<'c>> {
+    to_buffers(editor)?;
     for op in find_all::<OperationRef>(editor.module()) {
-        if let Some((source, view)) = reshaped_buffer(op).zip(op.results().next()) {
+        let b = || Builder::before(op);
+        if let Some((source, view)) = reshaped(op).zip(op.results().next()) {
             if let Some((_, result)) = buffer_type(source.r#type()).zip(buffer_type(view.r#type()))
             {
-                editor
-                    .replace_uses(view.into(), reshape(Builder::before(op), source, &result.shape));
+                editor.replace(op, &[reshape(b(), source, &result.shape)]);
+            }
+        } else if let Some(copy) = memref::CopyOp::cast(op) {
+            // Upstream copies a buffer with gaps by calling a library that we do not link.
+            let types = [copy.source(), copy.target()].map(|buffer| buffer.r#type());
+            if types.iter().all(|&found| Shaped::of(found).is_some())
+                && types.iter().any(|&found| buffer_type(found).is_none())
+            {
+                map(b(), &[copy.source()], copy.target(), |_, x| x[0]);
                 editor.erase(op);
             }
-        } else if op.name().as_string_ref().as_str().is_ok_and(|name| name.starts_with("snn.")) {
-            lower(Builder::before(op), op).map_err(|why| OpError::new(op, why))?;
+        } else if let Some(found) = Op::cast(op) {
+            lower(b(), found).map_err(|why| OpError::new(op, why))?;
             editor.erase(op);
         }
     }
     Ok(())
 }
 
-fn lower<'c: 'a, 'a>(b: Builder<'c, 'a>, op: OperationRef<'c, 'a>) -> Result<(), String> {
-    if let Some(synapse) = SynapseOpInterface::cast(op) {
-        self::synapse(b, synapse);
-    } else if let Some(neuron) = NeuronOpInterface::cast(op) {
-        self::neuron(b, neuron, &Dynamics::of(neuron)?);
-    } else if let Some(window) = Window::of(op) {
-        let operands: Vec<_> = op.operands().collect();
-        pool(b, &window, AvgPool2dOp::cast(op).is_some(), operands[0], operands[1]);
-    } else if let Some(op) = RescaleOp::cast(op) {
-        map(b, &[op.input()], op.output(), |b, x| equations::rescale(b, x[0], op.into()));
-    } else if let Some(op) = ConvertOp::cast(op) {
-        map(b, &[op.input()], op.output(), |b, x| {
-            equations::convert(b, x[0], op.unit(), element_of(x[1]))
-        });
-    } else if let Some(op) = ScaleOp::cast(op) {
-        map(b, &[op.input(), op.factors()], op.output(), |b, x| {
-            equations::scale(b, x[0], x[1], op.into(), element_of(x[2]))
-        });
-    } else if let Some(op) = ThresholdOp::cast(op) {
-        map(b, &[op.input(), op.thresholds()], op.output(), |b, x| {
-            equations::threshold(b, x[0], x[1], element_of(x[2]))
-        });
-    } else if let Some(op) = DelayOp::cast(op) {
-        delay(b, op);
-    } else {
-        return Err("has no lowering".into());
+fn lower<'c: 'a, 'a>(b: Builder<'c, 'a>, op: Op<'c, 'a>) -> Result<(), String> {
+    let raw = op.operation();
+    if raw.result_count() > 0 {
+        return Err("is on tensors outside the step function, and has no lowering there".into());
+    }
+    if let Some(op) = ElementwiseOpInterface::cast(raw) {
+        return each_element(b, op);
+    }
+    match (SynapseOpInterface::cast(raw), PoolOpInterface::cast(raw), Window::of(raw), op) {
+        (Some(op), _, window, _) => synapse(b, op, window),
+        (_, Some(op), Some(window), _) => pool(b, op, &window),
+        (.., Op::Delay(op)) => delay(b, op),
+        (.., Op::Gather(op)) => gather(b, op),
+        _ => return Err("has no plain lowering".into()),
     }
     Ok(())
+}
+
+fn each_element<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    op: ElementwiseOpInterface<'c, 'a>,
+) -> Result<(), String> {
+    let operands: Vec<_> = op.operation().operands().collect();
+    let written: Vec<_> = Written::of(op.operation()).iter().flat_map(Written::in_order).collect();
+    let read = (0..operands.len()).filter(|index| !written.contains(index));
+    let inputs: Vec<_> = read.map(|index| operands[index]).collect();
+    let outputs: Vec<_> = written.iter().map(|&index| operands[index]).collect();
+    let mut outcome = Ok(());
+    elementwise(b, &inputs, &outputs, |b, elements| {
+        let element = |buffer| {
+            let position = inputs.iter().chain(&outputs).position(|&found| found == buffer);
+            elements[position.expect("each operand is an input or an output")]
+        };
+        equations::apply(b, op, element).map_err(|why| outcome = Err(why)).unwrap_or_default()
+    });
+    outcome
 }
 
 /// Sets each element of `output` from those of the inputs. `body` gets the old one last.
@@ -73,85 +90,97 @@ fn map<'c: 'a, 'a>(
     elementwise(b, inputs, &[output], |b, elements| vec![body(b, elements)]);
 }
 
-fn zero<'c: 'a, 'a>(b: Builder<'c, 'a>, buffer: Value<'c, 'a>) {
-    map(b, &[], buffer, |b, old| b.like(old[0], 0));
+fn fill<'c: 'a, 'a>(b: Builder<'c, 'a>, buffer: Value<'c, 'a>, number: Number) {
+    map(b, &[], buffer, |b, old| b.like(old[0], number));
 }
 
-fn synapse<'c: 'a, 'a>(b: Builder<'c, 'a>, op: SynapseOpInterface<'c, 'a>) {
-    let rank = shaped(op.output()).shape.len();
-    match op.bias() {
-        Some(bias) => drop(generic(
-            b,
-            (rank, 0),
-            &[(bias, loops(b, 1))],
-            &[(op.output(), loops(b, rank))],
-            |_, x| vec![x[0]],
-        )),
-        None => zero(b, op.output()),
-    }
+fn synapse<'c: 'a, 'a>(b: Builder<'c, 'a>, op: SynapseOpInterface<'c, 'a>, window: Option<Window>) {
     // The loops: the output's axes, then the weights' other axes.
-    let counters = loops(b, 2 * rank);
-    let (channel, input_channel) = (counters[0], counters[rank]);
-    let input = match Window::of(op.operation()) {
-        None => (op.input(), vec![input_channel]),
+    let (rank, reducing) = (shaped(op.output()).shape.len(), shaped(op.weights()).shape.len() - 1);
+    let counters = loops(b, rank + reducing);
+    let channel = counters[if window.is_some() { 0 } else { rank - 1 }];
+    let (output, input_channel) = ((op.output(), loops(b, rank)), counters[rank]);
+    match op.bias() {
+        Some(bias) => {
+            generic(
+                b,
+                (rank, 0),
+                &[(bias, vec![channel])],
+                std::slice::from_ref(&output),
+                |_, x| vec![x[0]],
+            );
+        }
+        None => fill(b, op.output(), 0.into()),
+    }
+    let input = match window {
+        None => (op.input(), [&counters[..rank - 1], &[input_channel]].concat()),
         Some(window) => {
             let group =
                 AffineExpr::floor_div(channel, constant(b, window.output_channels / window.groups));
             let first = group * constant(b, window.input_channels / window.groups);
             let channel = if window.groups == 1 { input_channel } else { first + input_channel };
-            windows(b, &window, op.input(), channel, &counters[1..rank], &counters[rank + 1..])
+            let input = padded(b, &window, op.input(), 0.into());
+            (input, windows(b, &window, channel, &counters[1..rank], &counters[rank + 1..]))
         }
     };
     let weights = (op.weights(), [&[channel], &counters[rank..]].concat());
-    generic(b, (rank, rank), &[input, weights], &[(op.output(), loops(b, rank))], |b, x| {
-        vec![b.add(x[2], equations::scale(b, x[0], x[1], Default::default(), element_of(x[2])))]
+    generic(b, (rank, reducing), &[input, weights], &[output], |b, x| {
+        let sums = element_of(x[2]);
+        vec![b.add(x[2], b.mul(b.cast(x[0], sums), b.cast(x[1], sums)))]
     });
 }
 
-fn pool<'c: 'a, 'a>(
-    b: Builder<'c, 'a>,
-    window: &Window,
-    mean: bool,
-    input: Value<'c, 'a>,
-    output: Value<'c, 'a>,
-) {
-    let result = shaped(output);
-    let element = equations::pool_accumulator(result.element);
-    let sums = alloca(b, &Shaped::new(element, &result.shape));
-    zero(b, sums);
-    let counters = loops(b, 5);
-    let input = windows(b, window, input, counters[0], &counters[1..3], &counters[3..]);
+fn pool<'c: 'a, 'a>(b: Builder<'c, 'a>, op: PoolOpInterface<'c, 'a>, window: &Window) {
+    let (result, rank) = (shaped(op.output()), 1 + window.axes.len());
+    let (element, neutral) = match op.is_max() {
+        true => (result.element, lowest(result.element)),
+        false => (equations::pool_accumulator(result.element), 0.into()),
+    };
+    let totals = alloca(b, &Shaped::new(element, &result.shape));
+    fill(b, totals, neutral);
+    let counters = loops(b, 2 * rank - 1);
+    let indices = windows(b, window, counters[0], &counters[1..rank], &counters[rank..]);
+    let input = (padded(b, window, op.input(), neutral), indices);
     // It is never read: its shape gives the inner loops their bounds.
-    let kernel = alloca(b, &Shaped::new(element, &[window.axes[0].kernel, window.axes[1].kernel]));
-    generic(
-        b,
-        (3, 2),
-        &[input, (kernel, counters[3..].to_vec())],
-        &[(sums, loops(b, 3))],
-        |b, x| vec![b.add(x[2], b.cast(x[0], element))],
-    );
-    map(b, &[sums], output, |b, x| {
-        equations::pool(b, x[0], mean.then(|| window.taps()), result.element)
+    let taps: Vec<_> = window.axes.iter().map(|axis| axis.kernel).collect();
+    let kernel = (alloca(b, &Shaped::new(element, &taps)), counters[rank..].to_vec());
+    generic(b, (rank, rank - 1), &[input, kernel], &[(totals, loops(b, rank))], |b, x| {
+        vec![if op.is_max() { b.at_least(x[0], x[2]) } else { b.add(x[2], b.cast(x[0], element)) }]
+    });
+    map(b, &[totals], op.output(), |b, x| {
+        equations::pool(b, x[0], op.is_mean().then(|| window.taps()), result.element)
     });
 }
 
-/// The padded input, indexed by the positions of windows and the taps within them.
+fn lowest(element: Element) -> Number {
+    if element.is_float() {
+        f64::NEG_INFINITY.into()
+    } else {
+        (*element.signed_range().start()).into()
+    }
+}
+
+/// The indices into the padded input, from the positions of windows and the taps within them.
 fn windows<'c: 'a, 'a>(
     b: Builder<'c, 'a>,
     window: &Window,
-    input: Value<'c, 'a>,
     channel: AffineExpr<'c>,
     positions: &[AffineExpr<'c>],
     taps: &[AffineExpr<'c>],
-) -> (Value<'c, 'a>, Vec<AffineExpr<'c>>) {
+) -> Vec<AffineExpr<'c>> {
     let axes = window.axes.iter().zip(positions).zip(taps);
     let indices = axes.map(|((axis, &position), &tap)| {
         position * constant(b, axis.stride) + tap * constant(b, axis.dilation)
     });
-    (padded(b, window, input), [channel].into_iter().chain(indices).collect())
+    [channel].into_iter().chain(indices).collect()
 }
 
-fn padded<'c: 'a, 'a>(b: Builder<'c, 'a>, window: &Window, input: Value<'c, 'a>) -> Value<'c, 'a> {
+fn padded<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    window: &Window,
+    input: Value<'c, 'a>,
+    padding: Number,
+) -> Value<'c, 'a> {
     if window.axes.iter().all(|axis| axis.padding == [0, 0]) {
         return input;
     }
@@ -170,7 +199,9 @@ fn padded<'c: 'a, 'a>(b: Builder<'c, 'a>, window: &Window, input: Value<'c, 'a>)
             tests.push(b.differs(index, nearest));
         }
         let nearest = b.value(memref::load(input, &indices));
-        tests.into_iter().fold(nearest, |value, outside| b.select(outside, b.like(value, 0), value))
+        tests
+            .into_iter()
+            .fold(nearest, |value, outside| b.select(outside, b.like(value, padding), value))
     });
     padded
 }
@@ -179,24 +210,12 @@ fn constant<'c: 'a, 'a>(b: Builder<'c, 'a>, value: usize) -> AffineExpr<'c> {
     AffineExpr::constant(b.context(), value as i64)
 }
 
-fn neuron<'c: 'a, 'a>(
-    b: Builder<'c, 'a>,
-    op: NeuronOpInterface<'c, 'a>,
-    dynamics: &Dynamics<Value<'c, 'a>>,
-) {
-    let mut inputs = vec![op.input()];
-    inputs.extend(dynamics.parameters.values().filter_map(|coefficient| match coefficient {
-        Some(Coefficient::PerNeuron(each)) => Some(*each),
-        _ => None,
-    }));
-    let outputs: Vec<_> = [op.output(), op.voltage()].into_iter().chain(op.current()).collect();
-    elementwise(b, &inputs, &outputs, |b, elements| {
-        let (read, written) = elements.split_at(inputs.len());
-        let mut parameters = read[1..].iter();
-        let dynamics = dynamics.map(|_, _| *parameters.next().expect("each has an operand"));
-        let old = States { voltage: written[1], current: written.get(2).copied() };
-        let (new, output) = equations::neuron(b, &dynamics, read[0], old, element_of(written[0]));
-        [output, new.voltage].into_iter().chain(new.current).collect()
+fn gather<'c: 'a, 'a>(b: Builder<'c, 'a>, op: GatherOp<'c, 'a>) {
+    let count = shaped(op.input()).count();
+    let flat = reshape(b, op.input(), &[count]);
+    map(b, &[op.indices()], op.output(), |b, x| {
+        let last = (count as i64 - 1).min(i32::MAX.into());
+        b.value(memref::load(flat, &[b.to_index(b.clamp(x[0], 0..=last))]))
     });
 }
 
@@ -224,8 +243,7 @@ pub(super) fn reshape<'c: 'a, 'a>(
     buffer: Value<'c, 'a>,
     shape: &[usize],
 ) -> Value<'c, 'a> {
-    let sizes: Vec<_> = shape.iter().map(|&size| size as i64).collect();
-    let strides: Vec<i64> = (1..=sizes.len()).map(|axis| sizes[axis..].iter().product()).collect();
+    let (sizes, strides) = (signed(shape), signed(&row_major_strides(shape)));
     let r#type = Shaped::new(shaped(buffer).element, shape).memref(b.context());
     b.value(memref::reinterpret_cast(r#type, buffer, &[], &[], &[], &[0], &sizes, &strides))
 }

@@ -2,19 +2,19 @@
 
 use super::entry::{Arena, Interface};
 use super::plain::reshape;
-use crate::dialect::forms::buffer_type;
-use crate::dialect::signature::{Role, StepFunction};
+use crate::dialect::types::{buffer_type, shaped};
+use crate::step::{Role, StoredStep};
 use melior::ir::ValueLike;
 use mlir_bridge::dialect::{func, memref};
 use mlir_bridge::{Builder, Editor, OpError, View, operations};
 
-pub fn add_entry_points<'c>(editor: &Editor<'c, '_>) -> Result<Interface, OpError<'c>> {
-    let step = StepFunction::find(editor.module())?;
-    let having = |role| step.arguments.iter().filter(move |(_, argument)| argument.role == role);
-    let ports: Vec<_> = having(Role::Input).chain(having(Role::Output)).collect();
+pub fn add_entry_points<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Result<(), OpError<'c>> {
+    let step = StoredStep::find(editor.module())?;
+    let ports = step.having(Role::Input).chain(step.having(Role::Output));
+    let ports: Vec<_> = ports.map(|(buffer, _)| buffer).collect();
     let [mut state, mut scratch] = [Arena::new(64); 2];
-    let states: Vec<_> = having(Role::State)
-        .map(|(value, argument)| (*value, state.allocate(argument.shaped.clone()), argument))
+    let states: Vec<_> = (step.having(Role::State))
+        .map(|(buffer, label)| (buffer, state.allocate(shaped(buffer)), label))
         .collect();
     // Large layers would overflow the stack, so the buffers move to the scratch.
     let allocas = operations(step.body).filter_map(memref::AllocaOp::cast);
@@ -22,17 +22,20 @@ pub fn add_entry_points<'c>(editor: &Editor<'c, '_>) -> Result<Interface, OpErro
         .filter_map(|op| Some((op, scratch.allocate(buffer_type(op.memref().r#type())?))))
         .collect();
 
-    let interface =
-        Interface { state_bytes: state.bytes(), scratch_bytes: scratch.bytes(), frames: 1 };
-    let module = Builder::before(step.op);
-    let initial = states
-        .iter()
-        .filter_map(|(_, part, argument)| Some((part.clone(), argument.initial.clone()?)));
+    let interface = Interface {
+        state_bytes: state.bytes(),
+        scratch_bytes: scratch.bytes(),
+        frames: 1,
+        samples: 1,
+    };
+    let module = Builder::before(step.function.operation());
+    let initial =
+        states.iter().filter_map(|(_, part, label)| Some((part.clone(), label.initial.clone()?)));
     interface.define_reset(module, &initial.collect::<Vec<_>>());
-    let port_types: Vec<_> = ports.iter().map(|(_, argument)| argument.shaped.clone()).collect();
+    let port_types: Vec<_> = ports.iter().map(|&port| shaped(port)).collect();
     interface.define(module, &port_types, |b, arguments| {
-        for ((old, argument), &flat) in ports.iter().zip(&arguments.ports) {
-            editor.replace_uses(*old, reshape(b, flat, &argument.shaped.shape));
+        for (&old, &flat) in ports.iter().zip(&arguments.ports) {
+            editor.replace_uses(old, reshape(b, flat, &shaped(old).shape));
         }
         for (old, part, _) in &states {
             editor.replace_uses(*old, part.view(b, arguments.state, None));
@@ -48,6 +51,6 @@ pub fn add_entry_points<'c>(editor: &Editor<'c, '_>) -> Result<Interface, OpErro
             editor.move_to(op, b);
         }
     });
-    editor.erase(step.op);
-    Ok(interface)
+    editor.erase(step.function.operation());
+    Ok(())
 }

@@ -6,10 +6,11 @@
 pub mod random;
 mod read;
 mod record;
+mod transition;
 mod units;
 mod write;
 
-pub use record::{Observable, Probe};
+pub use transition::{compile_network, quantize_module, recording};
 
 use crate::dialect::{Dynamics, Window};
 use crate::limits;

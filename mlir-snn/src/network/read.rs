@@ -2,15 +2,20 @@
 
 use super::{Narrowing, Network, Neurons, Node, NodeId, Op, Output, Rescale, StateKind, Synapse};
 use crate::dialect::attributes::{ASSUMED_INPUTS, DT, LATE, NODE, RULE, SCALE};
-use crate::dialect::forms::{buffer_type, global_constant, reshaped_buffer, shaped, sum_terms};
-use crate::dialect::signature::{Argument, Role, StepFunction};
+use crate::dialect::constants::global_constant;
+use crate::dialect::forms::{loops, reshaped as reshaped_buffer};
+use crate::dialect::types::{buffer_type, shaped};
 use crate::dialect::{
     AvgPool2dOp, ConvertOp, DelayOp, Dynamics, NeuronOpInterface, RescaleOp, ScaleOp,
     SynapseOpInterface, ThresholdOp, Window,
 };
 use crate::limits;
+use crate::step::{Label, Role, StoredStep};
 use melior::ir::operation::OperationLike;
+use melior::ir::{AffineMap, RegionLike};
 use melior::ir::{OperationRef, Value, ValueLike};
+use mlir_bridge::Builder;
+use mlir_bridge::dialect::arith;
 use mlir_bridge::dialect::{func, linalg, memref};
 use mlir_bridge::ods::{self, attribute};
 use mlir_bridge::{Constant, OpError, ValueId, View, find_all, operations};
@@ -18,14 +23,14 @@ use std::collections::HashMap;
 
 /// What a buffer holds at one point of the step.
 #[derive(Clone)]
-enum Content {
+enum Content<'c> {
     Unwritten,
     /// An input, which stays as it is.
     Input(NodeId),
     Constant(Constant),
     Written(NodeId),
     /// A state that no op has touched yet.
-    Carried(Argument),
+    Carried(Label<'c>),
     /// A state that belongs to an op. A neuron's may be read.
     Owned(Option<(NodeId, StateKind)>),
     /// Another buffer in another shape, and the node that stood for it when the view was taken.
@@ -38,7 +43,7 @@ enum Content {
 
 struct Reader<'c, 'a> {
     network: Network,
-    buffers: HashMap<ValueId, Content>,
+    buffers: HashMap<ValueId, Content<'c>>,
     globals: HashMap<&'c str, memref::GlobalOp<'c, 'a>>,
     /// The states that were read, each with its `Previous` node.
     carried: Vec<(Value<'c, 'a>, NodeId)>,
@@ -47,52 +52,52 @@ struct Reader<'c, 'a> {
 impl Network {
     /// Reads the module's step function, which must have been verified.
     pub fn read<'c>(module: OperationRef<'c, '_>) -> Result<Self, OpError<'c>> {
-        let function = StepFunction::find(module)?;
-        let rule = attribute::<str>(function.op, RULE).map(Into::into);
+        let function = StoredStep::find(module)?;
+        let rule = attribute::<str>(function.function.operation(), RULE).map(Into::into);
         let globals = find_all::<memref::GlobalOp>(module).into_iter();
         let mut reader = Reader {
             network: Self {
-                dt: attribute::<f64>(function.op, DT),
+                dt: attribute::<f64>(function.function.operation(), DT),
                 rule,
-                assumes_whole_inputs: function.op.has_attribute(ASSUMED_INPUTS),
+                assumes_whole_inputs: function.function.operation().has_attribute(ASSUMED_INPUTS),
                 ..Self::default()
             },
             buffers: HashMap::new(),
             globals: globals.map(|global| (global.sym_name(), global)).collect(),
             carried: Vec::new(),
         };
-        for (value, argument) in &function.arguments {
-            let content = match argument.role {
+        for (role, (value, argument)) in [Role::Input, Role::State, Role::Output]
+            .into_iter()
+            .flat_map(|role| function.having(role).map(move |x| (role, x)))
+        {
+            let content = match role {
                 Role::Input => {
-                    let node =
-                        Node::new(Op::Input, &[], argument.shaped.clone()).named(&argument.name);
+                    let node = Node::new(Op::Input, &[], shaped(value)).named(&argument.name);
                     Content::Input(reader.network.add(Node { unit: argument.unit, ..node }))
                 }
                 Role::State => Content::Carried(argument.clone()),
                 Role::Output => Content::Unwritten,
             };
-            reader.buffers.insert((*value).into(), content);
+            reader.buffers.insert(value.into(), content);
         }
         for op in operations(function.body) {
             reader.op(op).map_err(|why| OpError::new(op, why))?;
         }
-        reader.finish(&function).map_err(|why| OpError::new(function.op, why))
+        reader.finish(&function).map_err(|why| OpError::new(function.function.operation(), why))
     }
 }
 
 impl<'c: 'a, 'a> Reader<'c, 'a> {
-    fn finish(mut self, function: &StepFunction<'c, 'a>) -> Result<Network, String> {
+    fn finish(mut self, function: &StoredStep<'c, 'a>) -> Result<Network, String> {
         for (state, previous) in std::mem::take(&mut self.carried) {
             let last = self.value(state)?;
             if let Op::Previous { source, .. } = &mut self.network[previous].op {
                 *source = last;
             }
         }
-        for (value, Argument { name, unit, .. }) in
-            function.arguments.iter().filter(|(_, found)| found.role == Role::Output)
-        {
+        for (value, Label { name, unit, .. }) in function.having(Role::Output) {
             let source =
-                self.value(*value).map_err(|_| format!("never writes its output '{name}'"))?;
+                self.value(value).map_err(|_| format!("never writes its output '{name}'"))?;
             if unit.is_some_and(|unit| unit != self.network.units()[source.0]) {
                 self.network[source].unit = *unit;
             }
@@ -152,7 +157,9 @@ impl<'c: 'a, 'a> Reader<'c, 'a> {
             (kind, vec![synapse.input()], synapse.output())
         } else if let Some(neuron) = NeuronOpInterface::cast(op) {
             return self.neuron(neuron);
-        } else if let Some(window) = Window::of(op) {
+        } else if let Some(window) = Window::of(op).filter(|_| {
+            crate::dialect::PoolOpInterface::cast(op).is_some_and(|pool| !pool.is_max())
+        }) {
             let operands: Vec<_> = op.operands().collect();
             (
                 Op::Pool { mean: AvgPool2dOp::cast(op).is_some(), window },
@@ -204,7 +211,7 @@ impl<'c: 'a, 'a> Reader<'c, 'a> {
             [(StateKind::Current, op.current()), (StateKind::Voltage, Some(op.voltage()))]
         {
             if let Some(state) = state {
-                Argument { initial: neurons.initial[kind], unit: neurons.units[kind], .. } =
+                Label { initial: neurons.initial[kind], unit: neurons.units[kind], .. } =
                     self.own(state, Some((id, kind)))?;
             }
         }
@@ -224,7 +231,7 @@ impl<'c: 'a, 'a> Reader<'c, 'a> {
         })
     }
 
-    fn content(&self, buffer: impl Into<ValueId>) -> Content {
+    fn content(&self, buffer: impl Into<ValueId>) -> Content<'c> {
         self.buffers.get(&buffer.into()).cloned().unwrap_or(Content::Unwritten)
     }
 
@@ -235,7 +242,7 @@ impl<'c: 'a, 'a> Reader<'c, 'a> {
             Content::Constant(constant) => {
                 self.network.add(Node::new(Op::Constant(constant), &[], shaped))
             }
-            Content::Carried(Argument { initial, unit, .. }) => {
+            Content::Carried(Label { initial, unit, .. }) => {
                 let id = NodeId(self.network.nodes.len());
                 self.network.add(Node {
                     unit,
@@ -279,7 +286,7 @@ impl<'c: 'a, 'a> Reader<'c, 'a> {
         &mut self,
         state: Value<'c, 'a>,
         owner: Option<(NodeId, StateKind)>,
-    ) -> Result<Argument, String> {
+    ) -> Result<Label<'c>, String> {
         match self.buffers.insert(state.into(), Content::Owned(owner)) {
             Some(Content::Carried(argument)) => Ok(argument),
             _ => Err("needs each state to be a state argument that no earlier op has used".into()),
@@ -308,3 +315,40 @@ impl From<ScaleOp<'_, '_>> for Narrowing {
 
 const UNKNOWN: &str = "cannot be part of a network, which has only snn ops, constant globals, \
     buffers, copies, sums and reshapes";
+/// The terms of a fan-in, in the order that they are added, if the op is one.
+fn sum_terms<'c: 'a, 'a>(op: linalg::GenericOp<'c, 'a>) -> Option<Vec<Value<'c, 'a>>> {
+    let (inputs, [output]) = (op.inputs(), &op.outputs()[..]) else { return None };
+    let result = buffer_type(output.r#type())?;
+    let block = op.region().first_block()?;
+    let b = Builder::at_end(block, op.operation().location());
+    let rank = result.shape.len();
+    let identity = AffineMap::new(b.context(), rank, 0, &loops(b, rank));
+    if op.indexing_maps() != vec![identity; inputs.len() + 1]
+        || inputs.iter().any(|input| input.r#type() != output.r#type())
+    {
+        return None;
+    }
+
+    let arguments = b.arguments();
+    let input_of =
+        |value| inputs.get(arguments.iter().position(|&argument| argument == value)?).copied();
+    let (mut terms, mut total) = (Vec::new(), None);
+    for inner in operations(block) {
+        if let Some(end) = linalg::YieldOp::cast(inner) {
+            return (end.values().first().copied() == total).then_some(terms);
+        }
+        let is_addition = match result.element.is_float() {
+            true => arith::AddFOp::cast(inner).is_some(),
+            false => arith::AddIOp::cast(inner).is_some(),
+        };
+        // Each addition takes the total so far and one more input, on either side.
+        let fresh = inner.operands().filter(|&operand| Some(operand) != total);
+        let fresh: Vec<_> = fresh.map(input_of).collect::<Option<_>>()?;
+        if !is_addition || fresh.len() != if total.is_some() { 1 } else { 2 } {
+            return None;
+        }
+        terms.extend(fresh);
+        total = Some(inner.result(0).ok()?.into());
+    }
+    None
+}

@@ -1,11 +1,12 @@
 //! Writes a graph as a step function.
 
 use super::{Network, Node, NodeId, Op, StateKind, Synapse};
+use crate::dialect::arithmetic::Arithmetic;
 use crate::dialect::attributes::{ASSUMED_INPUTS, DT, LATE, NODE, RULE, SCALE};
-use crate::dialect::forms::{alloca, define_global, elementwise, load_global};
-use crate::dialect::signature::{Argument, Role, STEP_FUNCTION, StepFunction};
+use crate::dialect::constants::{define_global, load_global};
+use crate::dialect::forms::{alloca, elementwise};
 use crate::dialect::{self as snn, Axis, Window};
-use crate::lower::Arithmetic;
+use crate::step::{Label, Role, STEP_FUNCTION, StoredStep};
 use melior::Context;
 use melior::ir::attribute::ArrayAttribute;
 use melior::ir::operation::OperationLike;
@@ -42,7 +43,7 @@ impl Network {
 
     /// Erases the step function and the globals that only it uses. Returns the place for new code.
     pub fn erase_from<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Result<Builder<'c, 'a>, OpError<'c>> {
-        let function = StepFunction::find(editor.module())?.op;
+        let function = StoredStep::find(editor.module())?.function.operation();
         let used_in = |root| {
             find_all::<memref::GetGlobalOp>(root)
                 .iter()
@@ -369,4 +370,27 @@ fn reassociation<'c>(
         ArrayAttribute::new(context, &members)
     };
     to.iter().enumerate().map(group).collect()
+}
+
+struct Argument {
+    role: Role,
+    name: String,
+    shaped: Shaped,
+    unit: Option<f64>,
+    initial: Option<Constant>,
+}
+
+impl Argument {
+    fn new(role: Role, name: impl Into<String>, shaped: &Shaped) -> Self {
+        Self { role, name: name.into(), shaped: shaped.clone(), unit: None, initial: None }
+    }
+
+    fn attributes<'c>(context: &'c Context, arguments: &[Self]) -> Attribute<'c> {
+        let dictionary = |Self { role, name, unit, initial, .. }: &Self| {
+            Label { unit: *unit, initial: initial.clone(), ..Label::named(name) }
+                .attributes(context, *role)
+                .into()
+        };
+        ArrayAttribute::new(context, &arguments.iter().map(dictionary).collect::<Vec<_>>()).into()
+    }
 }

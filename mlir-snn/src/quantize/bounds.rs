@@ -2,7 +2,7 @@
 
 use super::quantize_network;
 use crate::CompileOptions;
-use crate::compile::compile_network;
+use crate::network::compile_network;
 use crate::network::random::{Build, Generator};
 use crate::network::{Network, Op, Output};
 use mlir_bridge::Element;

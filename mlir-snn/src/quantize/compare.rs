@@ -1,10 +1,11 @@
 //! Runs a network in float and in fixed point side by side.
 
 use super::{InputRange, quantize_network};
-use crate::compile::{CompileOptions, compile_network, recording};
+use crate::compile::CompileOptions;
 use crate::data::{Accuracy, Inputs, Labels, run_checked};
 use crate::error::{Error, Result};
 use crate::network::{Network, NodeId, Op, Output};
+use crate::network::{compile_network, recording};
 
 /// A value this close to its limit counts as saturated: a reset may have moved it since.
 const NEARLY: f64 = 0.98;

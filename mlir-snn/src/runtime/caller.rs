@@ -42,7 +42,7 @@ impl Caller {
         outputs: impl ExactSizeIterator<Item = &'b mut [f32]>,
     ) {
         let (code, frames) = (&*self.code, samples * steps);
-        assert!((1..=code.interface.frames).contains(&frames));
+        assert!((1..=code.interface.frames).contains(&frames) && samples <= code.interface.samples);
         assert!(inputs.len() == code.inputs.len() && outputs.len() == code.outputs.len());
         assert!(states.len() == samples * code.interface.state_bytes && is_aligned(states));
 
@@ -54,11 +54,11 @@ impl Caller {
             }
         };
         for (input, port) in inputs.zip(&code.inputs) {
-            assert!(input.len() == frames * port.size());
+            assert!(input.len() == samples * port.frames(steps) * port.size());
             push(input.as_ptr() as usize);
         }
         for (output, port) in outputs.zip(&code.outputs) {
-            assert!(output.len() == frames * port.size());
+            assert!(output.len() == samples * port.frames(steps) * port.size());
             push(output.as_mut_ptr() as usize);
         }
         if code.alarm.is_some() {

@@ -7,10 +7,12 @@ mod simulation;
 pub use port::{Grid, Port};
 pub use simulation::Simulation;
 
+use crate::dialect::attributes::{DT, RULE, STEPS};
 use crate::error::{Error, Result};
 use crate::lower::{Interface, RESET_FUNCTION};
-use crate::network::Network;
-use mlir_bridge::{Jit, PackedFunction};
+use crate::step::Step;
+use mlir_bridge::ods::attribute;
+use mlir_bridge::{Jit, PackedFunction, View};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -28,19 +30,29 @@ struct Code {
     alarm: Option<Arc<AtomicBool>>,
     dt: Option<f64>,
     rule: Option<String>,
+    steps: Option<usize>,
     _jit: Jit,
 }
 
-/// What a program keeps of its network.
+/// What a model or a program can say of its network without the IR.
+#[derive(Clone)]
 pub(crate) struct Description {
-    ports: [Vec<Port>; 2],
-    dt: Option<f64>,
-    rule: Option<String>,
+    pub ports: [Vec<Port>; 2],
+    pub dt: Option<f64>,
+    pub rule: Option<String>,
+    pub steps: Option<usize>,
 }
 
 impl Description {
-    pub(crate) fn of(network: &Network) -> Self {
-        Self { ports: Port::all(network), dt: network.dt, rule: network.rule.clone() }
+    pub(crate) fn of(step: &Step) -> Self {
+        let function = step.function.operation();
+        let steps = attribute::<i64>(function, STEPS).and_then(|steps| steps.try_into().ok());
+        Self {
+            ports: Port::all(step),
+            dt: attribute::<f64>(function, DT),
+            rule: attribute::<str>(function, RULE).map(Into::into),
+            steps: steps.filter(|&steps| steps > 0),
+        }
     }
 }
 
@@ -48,7 +60,7 @@ impl Program {
     pub(crate) fn new(jit: Jit, interface: Interface, description: Description) -> Result<Self> {
         let (run, reset) =
             (jit.function(interface.function_name())?, jit.function(RESET_FUNCTION)?);
-        let Description { ports: [inputs, outputs], dt, rule } = description;
+        let Description { ports: [inputs, outputs], dt, rule, steps } = description;
         Ok(Self(Arc::new(Code {
             run,
             reset,
@@ -58,6 +70,7 @@ impl Program {
             alarm: None,
             dt,
             rule,
+            steps,
             _jit: jit,
         })))
     }
@@ -90,6 +103,11 @@ impl Program {
         self.0.rule.as_deref()
     }
 
+    /// The number of steps that the network was made for, if it says.
+    pub fn steps(&self) -> Option<usize> {
+        self.0.steps
+    }
+
     /// The memory that each sample's state takes.
     pub fn state_bytes(&self) -> usize {
         self.0.interface.state_bytes
@@ -107,14 +125,17 @@ impl Program {
 
     /// Runs samples of `steps` steps each from rest, on all cores, and returns each output.
     ///
-    /// Each input and output is laid out as `[samples, steps, frame]`.
+    /// Each input and output is laid out as `[samples, steps, frame]`, or as `[samples, frame]` if
+    /// [it is once](Port::is_once).
     pub fn run_batch(&self, steps: usize, inputs: &[&[f32]]) -> Result<Vec<Vec<f32>>> {
         let values = inputs.first().map_or(0, |input| input.len());
-        let samples = values.checked_div(steps.saturating_mul(self.inputs()[0].size()));
-        let samples =
-            samples.ok_or_else(|| Error::Request("a batch needs at least one step".into()))?;
-        let mut outputs: Vec<_> =
-            self.outputs().iter().map(|port| vec![0.0; samples * steps * port.size()]).collect();
+        if steps == 0 {
+            return Err(Error::Request("a batch needs at least one step".into()));
+        }
+        let first = &self.inputs()[0];
+        let samples = values / first.frames(steps).saturating_mul(first.size());
+        let zeros = |port: &Port| vec![0.0; samples * port.frames(steps) * port.size()];
+        let mut outputs: Vec<_> = self.outputs().iter().map(zeros).collect();
         let mut slices: Vec<_> = outputs.iter_mut().map(Vec::as_mut_slice).collect();
         self.start_batch(samples).run(steps, inputs, &mut slices)?;
         Ok(outputs)

@@ -1,6 +1,8 @@
 //! The inputs and outputs of a program.
 
-use crate::network::{Network, NodeId, Op};
+use crate::dialect::shaped;
+use crate::step::content::{Content, Contents};
+use crate::step::{Step, Terminal};
 use std::ops::RangeInclusive;
 
 /// An input or an output. Its values are `f32`s in real units, whatever the network computes in.
@@ -14,6 +16,9 @@ pub struct Port {
     pub is_spiking: bool,
     /// The values that it can take, if it is an input of a fixed-point network.
     pub grid: Option<Grid>,
+    /// It has one frame for each sample, not for each step. Such an input is the same at every step,
+    /// and such an output is taken after the last.
+    pub is_once: bool,
     size: usize,
 }
 
@@ -39,42 +44,33 @@ impl Port {
         self.size
     }
 
+    /// The number of its frames in a sample of this many steps.
+    pub fn frames(&self, steps: usize) -> usize {
+        if self.is_once { 1 } else { steps }
+    }
+
     /// The inputs and the outputs.
-    pub(crate) fn all(network: &Network) -> [Vec<Self>; 2] {
-        let port = |name: &str, id: NodeId| {
-            let node = &network[id];
-            let grid =
-                (matches!(node.op, Op::Input) && !node.shaped.element.is_float()).then(|| {
-                    let (least, greatest) = node.shaped.element.signed_range().into_inner();
-                    let real = |integer: i64| (integer as f64 * node.unit.unwrap_or(1.0)) as f32;
-                    Grid { range: real(least)..=real(greatest), is_whole: node.unit.is_none() }
-                });
+    pub(crate) fn all(step: &Step) -> [Vec<Self>; 2] {
+        let contents = Contents::of(step);
+        let port = |Terminal { value, label }: &Terminal, is_input: bool| {
+            let shaped = shaped(*value);
+            let grid = (is_input && !shaped.element.is_float()).then(|| {
+                let (least, greatest) = shaped.element.signed_range().into_inner();
+                let real = |integer: i64| (integer as f64 * label.unit.unwrap_or(1.0)) as f32;
+                Grid { range: real(least)..=real(greatest), is_whole: label.unit.is_none() }
+            });
             Self {
-                name: name.into(),
-                shape: node.shaped.shape.clone(),
-                is_spiking: is_spiking(network, id),
+                name: label.name.clone(),
+                size: shaped.count(),
+                shape: shaped.shape,
+                is_spiking: contents.get(*value) != Content::Reals,
                 grid,
-                size: node.shaped.count(),
+                is_once: label.is_once,
             }
         };
-        let inputs =
-            network.inputs().map(|id| port(network[id].name.as_deref().unwrap_or_default(), id));
         [
-            inputs.collect(),
-            network.outputs.iter().map(|output| port(&output.name, output.source)).collect(),
+            step.inputs.iter().map(|input| port(input, true)).collect(),
+            step.outputs.iter().map(|output| port(output, false)).collect(),
         ]
-    }
-}
-
-fn is_spiking(network: &Network, mut id: NodeId) -> bool {
-    loop {
-        match &network[id].op {
-            Op::Neuron(neurons) => return neurons.dynamics.firing.is_some(),
-            Op::Input | Op::Threshold(_) => return true,
-            Op::Alias | Op::Delay { .. } | Op::Pool { .. } | Op::Convert { .. } => {
-                id = network[id].inputs[0]
-            }
-            _ => return false,
-        }
     }
 }

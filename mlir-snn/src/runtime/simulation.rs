@@ -76,7 +76,8 @@ impl Simulation {
 
     /// Advances by `steps` steps, with the samples spread over rayon's threads.
     ///
-    /// Each input and output is laid out as `[samples, steps, frame]`.
+    /// Each input and output is laid out as `[samples, steps, frame]`, or as `[samples, frame]` if
+    /// [it is once](Port::is_once).
     pub fn run(
         &mut self,
         steps: usize,
@@ -94,7 +95,7 @@ impl Simulation {
         let threads = if self.samples == 1 { 1 } else { rayon::current_num_threads() };
         let shares = self
             .samples
-            .div_ceil((code.interface.frames / steps).max(1))
+            .div_ceil((code.interface.frames / steps).clamp(1, code.interface.samples))
             .next_multiple_of(threads)
             .min(self.samples);
         let mut rest = Share {
@@ -138,6 +139,7 @@ impl Simulation {
         }
         for (port, length) in ports.iter().zip(lengths) {
             let (name, samples, size) = (&port.name, self.samples, port.size());
+            let steps = port.frames(steps);
             if samples.checked_mul(steps).and_then(|frames| frames.checked_mul(size))
                 != Some(length)
             {
@@ -177,8 +179,10 @@ impl Share<'_> {
         let at_once = steps.div_ceil(steps.div_ceil(code.interface.frames));
         for first in (0..steps).step_by(at_once) {
             let now = at_once.min(steps - first);
-            let span =
-                |port: &Port| first * port.size()..(first + self.samples * now) * port.size();
+            let span = |port: &Port| {
+                let first = if port.is_once { 0 } else { first };
+                first * port.size()..(first + self.samples * port.frames(now)) * port.size()
+            };
             let inputs =
                 self.inputs.iter().zip(&code.inputs).map(|(input, port)| &input[span(port)]);
             let outputs = self

@@ -22,6 +22,9 @@ pub struct Arguments {
     /// Such as cortex-m7 or x86-64-v3 [default: this machine's, or the target's baseline]
     #[arg(long, value_name = "NAME")]
     cpu: Option<String>,
+    /// Print the IR on standard error after this stage, such as snn-fuse, or after all
+    #[arg(long, value_name = "STAGE|all")]
+    print_ir_after: Option<String>,
     /// Also link libNAME.so, with the compiler in $CC or else cc
     #[arg(long)]
     shared: bool,
@@ -33,12 +36,14 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { model, output, name, target, cpu, shared, record, reading } = arguments;
+    let Arguments { model, output, name, target, cpu, print_ir_after, shared, record, reading } =
+        arguments;
     let network = reading.load(&model)?;
     let name =
         name.unwrap_or_else(|| model.file_stem().unwrap_or_default().to_string_lossy().into());
-    let embedded =
-        network.embed(&EmbedOptions { name, target, cpu, record }).map_err(model::blame(&model))?;
+    let embedded = network
+        .embed(&EmbedOptions { name, target, cpu, record, print_ir_after })
+        .map_err(model::blame(&model))?;
     let Embedded { name, object, header, rust, flash_bytes, state_bytes, stack_bytes } = embedded;
 
     let library = shared.then(|| link(&object)).transpose()?;

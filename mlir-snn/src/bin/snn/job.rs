@@ -41,6 +41,9 @@ pub struct Arguments {
     /// Use only the instructions of this CPU, such as x86-64-v3 [default: this machine's]
     #[arg(long, value_name = "NAME")]
     cpu: Option<String>,
+    /// Print the IR on standard error after this stage, such as snn-fuse, or after all
+    #[arg(long, value_name = "STAGE|all")]
+    print_ir_after: Option<String>,
     /// The way from the snn dialect to loops
     #[arg(long, value_enum, default_value_t)]
     lowering: Lowering,
@@ -91,7 +94,9 @@ impl Job {
         let unasked = scored.clone().filter(|probe| !record.is_empty() && !record.contains(probe));
         record.extend(unasked.clone());
         let cpu = arguments.cpu.clone();
-        let options = CompileOptions { record, lowering: arguments.lowering, tuning, cpu };
+        let print_ir_after = arguments.print_ir_after.clone();
+        let options =
+            CompileOptions { record, lowering: arguments.lowering, tuning, cpu, print_ir_after };
         let (program, guard) = quantized(model, ranges.as_deref())
             .and_then(|model| model.compile_guarded(&options))
             .map_err(blame(&arguments.model))?;

@@ -3,34 +3,25 @@
 //! The sums have a border, so no event needs a bounds check. Two tables give each slot of the input
 //! its place in the sums and its weights; they hide the input's layout, the stride and the groups.
 
-use super::emitter::{Emitter, Frame, Tile, symbol, vector_type};
 use super::layout::Image;
-use super::plan::Plan;
-use crate::dialect::{Axis, Window};
-use crate::lower::arithmetic::Arithmetic;
-use crate::lower::equations;
-use crate::network::{NodeId, Op, Synapse};
+use crate::dialect::forms::results;
+use crate::dialect::{Axis, SynapseOpInterface, Window, equations, shaped};
 use itertools::{Itertools, iproduct};
-use melior::ir::Value;
-use mlir_bridge::dialect::arith;
-use mlir_bridge::{AlignedBytes, Builder, Constant, Element, Shaped};
+use melior::ir::OperationRef;
+use mlir_bridge::{AlignedBytes, Constant, Element, Shaped, View};
 
-/// A kernel of more vectors than this is walked by a loop.
-const MOST_UNROLLED: usize = 36;
-
-pub struct Scatter<'p> {
-    window: &'p Window,
-    /// `None` for a pool.
-    synapse: Option<&'p Synapse>,
+/// Where each event of a convolution or a pool goes.
+pub struct Scatter {
+    window: Window,
     pub accumulator: Element,
-    image: Image,
+    pub image: Image,
     reaches: [Reach; 2],
     /// The lanes of each addition.
-    lanes: usize,
+    pub lanes: usize,
     /// The vectors of output channels that one input channel reaches.
     span: usize,
     /// The slots in a row of the sums.
-    row: usize,
+    pub row: usize,
 }
 
 /// How events reach outputs along one axis.
@@ -73,27 +64,20 @@ impl Reach {
     }
 }
 
-impl<'p> Scatter<'p> {
-    pub fn new(plan: &'p Plan, id: NodeId) -> Self {
-        let node = &plan.network[id];
-        let (window, synapse, accumulator) = match &node.op {
-            Op::Conv(synapse, window) => (window, Some(synapse), node.shaped.element),
-            Op::Pool { window, .. } => {
-                (window, None, equations::pool_accumulator(node.shaped.element))
-            }
-            _ => unreachable!("the node is a convolution or a pool"),
-        };
-        let image = plan[id].layout.image.expect("its output has its channels last");
-        let (reaches, lanes) =
-            (window.plane().map(Reach::new), image.pitch.min(plan.machine.lanes));
+impl Scatter {
+    pub fn new(op: OperationRef, window: &Window, machine_lanes: usize) -> Self {
+        let element = shaped(results(op)[0]).element;
+        let is_pool = SynapseOpInterface::cast(op).is_none();
+        let accumulator = if is_pool { equations::pool_accumulator(element) } else { element };
+        let image = Image::of(window, machine_lanes);
+        let (reaches, lanes) = (window.plane().map(Reach::new), image.pitch.min(machine_lanes));
         let outputs = window.output_channels / window.groups;
         let spans = (0..window.groups)
             .map(|group| ((group + 1) * outputs).div_ceil(lanes) - group * outputs / lanes);
         let row =
             (reaches[1].length() * image.pitch).max(reaches[1].border() * image.pitch + image.row);
         Self {
-            window,
-            synapse,
+            window: window.clone(),
             accumulator,
             image,
             lanes,
@@ -108,6 +92,11 @@ impl<'p> Scatter<'p> {
         self.reaches[0].length() * self.row
     }
 
+    /// Where output 0 lies in the sums, past the borders.
+    pub fn origin(&self) -> usize {
+        self.reaches[0].border() * self.row + self.reaches[1].border() * self.image.pitch
+    }
+
     /// An input element's channel, row and column.
     fn position(&self, element: usize) -> [usize; 3] {
         let [height, width] = self.reaches.each_ref().map(|reach| reach.axis.input);
@@ -116,7 +105,7 @@ impl<'p> Scatter<'p> {
 
     /// The output channels that an input channel feeds.
     fn outputs(&self, channel: usize) -> std::ops::Range<usize> {
-        let Window { input_channels, output_channels, groups, .. } = *self.window;
+        let Window { input_channels, output_channels, groups, .. } = self.window;
         let (group, outputs) = (channel / (input_channels / groups), output_channels / groups);
         group * outputs..(group + 1) * outputs
     }
@@ -128,7 +117,7 @@ impl<'p> Scatter<'p> {
     }
 
     /// Where an event's first addition goes in the sums.
-    fn target(&self, element: usize) -> usize {
+    pub fn target(&self, element: usize) -> usize {
         let [channel, y, x] = self.position(element);
         self.reaches[0].cell(y) * self.row
             + self.reaches[1].cell(x) * self.image.pitch
@@ -136,7 +125,7 @@ impl<'p> Scatter<'p> {
     }
 
     /// Where each addition goes, from the first.
-    fn offsets(&self) -> Vec<usize> {
+    pub fn offsets(&self) -> Vec<usize> {
         let [down, across] = &self.reaches;
         let offset = |(y, x, vector): (&usize, &usize, usize)| {
             (down.border() - y) * self.row
@@ -152,16 +141,18 @@ impl<'p> Scatter<'p> {
     }
 
     /// Where an event's kernel starts. There is one for each channel and phase.
-    fn kernel(&self, element: usize) -> usize {
+    pub fn kernel(&self, element: usize) -> usize {
         let ([channel, y, x], [down, across]) = (self.position(element), &self.reaches);
         ((channel * down.phases + y % down.phases) * across.phases + x % across.phases)
             * self.kernel_size()
     }
 
-    fn kernels(&self) -> Constant {
-        let one = Constant::from_numbers(Shaped::new(self.accumulator, &[1]), [1]);
-        let weights = self.synapse.map_or(&one, |synapse| &synapse.weights);
-        let (Window { input_channels, groups, .. }, [down, across]) = (self.window, &self.reaches);
+    /// All kernels. A pool has no weights, and adds each event as it is.
+    pub fn kernels(&self, weights: Option<&Constant>) -> Constant {
+        let (is_pool, one) =
+            (weights.is_none(), Constant::from_numbers(Shaped::new(self.accumulator, &[1]), [1]));
+        let weights = weights.unwrap_or(&one);
+        let (Window { input_channels, groups, .. }, [down, across]) = (&self.window, &self.reaches);
         let shaped = Shaped::new(
             weights.element(),
             &[input_channels * down.phases * across.phases * self.kernel_size()],
@@ -186,100 +177,10 @@ impl<'p> Scatter<'p> {
                 let index = ((output * inputs + channel % inputs) * down.axis.kernel + tap_y)
                     * across.axis.kernel
                     + tap_x;
-                let weight = &weights.bytes()
-                    [if self.synapse.is_some() { index * size } else { 0 }..][..size];
+                let weight = &weights.bytes()[if is_pool { 0 } else { index * size }..][..size];
                 run[(output - self.first_output(channel)) * size..][..size].copy_from_slice(weight);
             }
         }
         Constant::from_bytes(shaped, bytes)
-    }
-}
-
-impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
-    /// Adds all of a frame's events to the node's sums.
-    pub fn scatter(&self, b: Builder<'c, 'a>, frame: &Frame<'c, 'a>, id: NodeId) {
-        let (scatter, source) = (Scatter::new(self.plan, id), self.plan.network[id].inputs[0]);
-        let (input, lanes, offsets) = (self.plan[source].layout, scatter.lanes, scatter.offsets());
-        let targets = self
-            .constant(b, symbol("targets", id), || input.table(|element| scatter.target(element)));
-        let starts = self.constant(b, symbol("kernel_starts", id), || {
-            input.table(|element| scatter.kernel(element))
-        });
-        let kernels = self.constant(b, symbol("kernels", id), || scatter.kernels());
-        let (events, sums) =
-            (self.events(b, frame, source), self.place(b, frame, &self.storage[id].sums));
-
-        b.repeat(b.up_to(self.event_count(b, frame, source)), |b, position| {
-            let event = events.get(b, position, scatter.accumulator, lanes);
-            let sums = sums.from(b, b.to_index(targets.load(b, event.slot, 1)));
-            let kernel = kernels.from(b, b.to_index(starts.load(b, event.slot, 1)));
-            let add = |b: Builder<'c, 'a>, offset, weights| {
-                sums.store(
-                    b,
-                    offset,
-                    event.add_to(b, sums.load(b, offset, lanes), kernel.load(b, weights, lanes)),
-                );
-            };
-            if offsets.len() <= MOST_UNROLLED {
-                return offsets
-                    .iter()
-                    .enumerate()
-                    .for_each(|(index, &offset)| add(b, b.index(offset), b.index(index * lanes)));
-            }
-            let table = self.constant(b, symbol("offsets", id), || {
-                Constant::from_numbers(
-                    Shaped::new(Element::I32, &[offsets.len()]),
-                    offsets.iter().map(|&offset| offset as i64),
-                )
-            });
-            b.repeat(b.up_to(b.index(offsets.len())), |b, index| {
-                add(b, b.to_index(table.load(b, index, 1)), b.times(index, lanes))
-            });
-        });
-    }
-
-    /// A tile of the node's output. It leaves those sums at 0 for the next step.
-    pub fn drain(
-        &self,
-        b: Builder<'c, 'a>,
-        frame: &Frame<'c, 'a>,
-        id: NodeId,
-        tile: Tile<'c, 'a>,
-    ) -> Vec<Value<'c, 'a>> {
-        let (scatter, node) = (Scatter::new(self.plan, id), &self.plan.network[id]);
-        let ([down, across], image) = (&scatter.reaches, scatter.image);
-        let origin = down.border() * scatter.row + across.border() * image.pitch;
-        let sums = self.place(b, frame, &self.storage[id].sums).from(b, b.index(origin));
-        let bias = scatter.synapse.and_then(|synapse| synapse.bias.as_ref());
-        let bias =
-            bias.filter(|bias| bias.numbers().any(|number| number.to_f64() != 0.0)).map(|bias| {
-                self.constant(b, symbol("bias", id), || {
-                    let position =
-                        bias.numbers().chain(std::iter::repeat(0.into())).take(image.pitch);
-                    Constant::from_numbers(
-                        Shaped::new(bias.element(), &[image.row]),
-                        position.cycle(),
-                    )
-                })
-            });
-
-        let vector = |vector| {
-            let slot = tile.slot(b, vector);
-            let y = b.value(arith::divui(slot, b.index(image.row)));
-            let column = b.sub(slot, b.times(y, image.row));
-            let index = b.add(b.times(y, scatter.row), column);
-            let sum = sums.load(b, index, tile.lanes);
-            sums.store(b, index, b.constant(vector_type(b, scatter.accumulator, tile.lanes), 0));
-            match node.op {
-                Op::Pool { mean, .. } => equations::pool(
-                    b,
-                    sum,
-                    mean.then(|| scatter.window.taps()),
-                    node.shaped.element,
-                ),
-                _ => bias.map_or(sum, |bias| b.add(sum, bias.load(b, column, tile.lanes))),
-            }
-        };
-        (0..tile.vectors).map(vector).collect()
     }
 }

@@ -13,10 +13,11 @@ mod verdict;
 
 use super::calibrate::check_resolution;
 use super::resolution::Rounding;
-use crate::compile::{CompileOptions, compile_network, recording};
+use crate::compile::CompileOptions;
 use crate::data::{Inputs, run_in_blocks};
 use crate::error::{Error, Result};
 use crate::network::Network;
+use crate::network::{compile_network, recording};
 use crate::runtime::Program;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -37,6 +38,15 @@ pub struct Guard {
 }
 
 impl Guard {
+    pub(crate) fn idle() -> Self {
+        Self {
+            roundings: Vec::new(),
+            network: None,
+            options: CompileOptions::default(),
+            alarm: Arc::default(),
+        }
+    }
+
     pub(crate) fn compile(original: Network, options: &CompileOptions) -> Result<(Program, Self)> {
         let network = recording(&original, &options.record)?;
         drop(original);

@@ -8,7 +8,6 @@ use crate::dialect::{Fire, Parameter, fraction};
 use crate::network::{Network, Neurons, Node, NodeId, Op, Output, StateKind};
 use crate::quantize::neurons::greatest;
 use crate::quantize::resolution::Rounding;
-use crate::runtime::Port;
 use itertools::Itertools;
 use mlir_bridge::{Element, Shaped};
 use std::collections::HashSet;
@@ -36,8 +35,7 @@ pub struct Limited {
 /// The name of each input and, if it has a scale, how it is rounded.
 pub fn roundings(network: &Network) -> Vec<(String, Option<Rounding>)> {
     let units = network.units();
-    let [_, outputs] = Port::all(network);
-    let gives_voltages = outputs.iter().any(|port| !port.is_spiking);
+    let gives_voltages = network.outputs.iter().any(|output| !is_spiking(network, output.source));
     let origin = |mut id: NodeId| {
         while matches!(network[id].op, Op::Alias | Op::Delay { .. } | Op::Rescale(_)) {
             id = network[id].inputs[0];
@@ -250,4 +248,17 @@ fn owner(network: &Network, mut id: NodeId) -> String {
         id = user;
     }
     "an unnamed node".into()
+}
+
+fn is_spiking(network: &Network, mut id: NodeId) -> bool {
+    loop {
+        match &network[id].op {
+            Op::Neuron(neurons) => return neurons.dynamics.firing.is_some(),
+            Op::Input | Op::Threshold(_) => return true,
+            Op::Alias | Op::Delay { .. } | Op::Pool { .. } | Op::Convert { .. } => {
+                id = network[id].inputs[0]
+            }
+            _ => return false,
+        }
+    }
 }

@@ -1,8 +1,9 @@
 //! The alarm and the twin on seeded random networks, which have every op between them.
 
 use super::{alarm, probes};
-use crate::compile::{CompileOptions, compile_network};
+use crate::compile::CompileOptions;
 use crate::network::Network;
+use crate::network::compile_network;
 use crate::network::random::{Build, Generator};
 use crate::quantize::quantize_network;
 use mlir_bridge::Element;

@@ -1,23 +1,63 @@
-//! What each op does to one element, or to one vector of them, in float or in fixed point.
+//! What each elementwise op does, in float or in fixed point, as `arith` ops.
 //!
-//! Both lowerings call these. They emit only `arith` ops.
+//! The operands may be whole tensors or single numbers, so both lowerings call these.
 
 use super::arithmetic::{Arithmetic, element_of};
-use crate::dialect::{Coefficient, Dynamics, Fire, Firing, Parameter, Reset};
-use crate::network::{Narrowing, Rescale};
+use super::{
+    Coefficient, Dynamics, ElementwiseOpInterface, Fire, Firing, NeuronOpInterface, Parameter,
+    RescaleOp, Reset, ScaleOp, StatefulOpInterface,
+};
 use melior::ir::Value;
 use mlir_bridge::dialect::arith;
 use mlir_bridge::{Builder, Element};
 
+impl StatefulOpInterface<'_, '_> {
+    /// The number of its states, which follow its input.
+    pub fn state_count(self) -> usize {
+        match self {
+            Self::Li(_) | Self::Lif(_) => 1,
+            Self::CubaLi(_) | Self::CubaLif(_) => 2,
+        }
+    }
+}
+
+/// Emits an op's arithmetic, and returns its output and then its new states.
+///
+/// `of` gives the value to compute with for each of the op's operands.
+pub fn apply<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    op: ElementwiseOpInterface<'c, 'a>,
+    of: impl Fn(Value<'c, 'a>) -> Value<'c, 'a>,
+) -> Result<Vec<Value<'c, 'a>>, String> {
+    use ElementwiseOpInterface as Op;
+    let (x, output) = (of(op.input()), element_of(op.output()));
+    let leaky = |op: NeuronOpInterface<'c, 'a>| {
+        let dynamics = Dynamics::of(op)?.map(|_, &each| of(each));
+        let old = States { current: op.current().map(&of), voltage: of(op.voltage()) };
+        let (new, output) = neuron(b, &dynamics, x, old, output);
+        Ok([output].into_iter().chain(new.current).chain([new.voltage]).collect())
+    };
+    match op {
+        Op::Li(op) => leaky(NeuronOpInterface::Li(op)),
+        Op::Lif(op) => leaky(NeuronOpInterface::Lif(op)),
+        Op::CubaLi(op) => leaky(NeuronOpInterface::CubaLi(op)),
+        Op::CubaLif(op) => leaky(NeuronOpInterface::CubaLif(op)),
+        Op::Rescale(op) => Ok(vec![rescale(b, x, op)]),
+        Op::Convert(op) => Ok(vec![convert(b, x, op.unit(), output)]),
+        Op::Scale(op) => Ok(vec![scale(b, x, of(op.factors()), op)]),
+        Op::Threshold(op) => Ok(vec![spike(b, b.above(x, of(op.thresholds())), x, output)]),
+    }
+}
+
 /// The states of neurons.
 #[derive(Clone, Copy)]
-pub struct States<'c, 'a> {
-    pub current: Option<Value<'c, 'a>>,
-    pub voltage: Value<'c, 'a>,
+struct States<'c, 'a> {
+    current: Option<Value<'c, 'a>>,
+    voltage: Value<'c, 'a>,
 }
 
 /// One step of neurons. Returns their new states and their output, of type `output`.
-pub fn neuron<'c: 'a, 'a>(
+fn neuron<'c: 'a, 'a>(
     b: Builder<'c, 'a>,
     dynamics: &Dynamics<Value<'c, 'a>>,
     input: Value<'c, 'a>,
@@ -25,7 +65,7 @@ pub fn neuron<'c: 'a, 'a>(
     output: Element,
 ) -> (States<'c, 'a>, Value<'c, 'a>) {
     use Parameter::{CurDecay, CurGain, Decay, Drift, Gain};
-    let step = Step { b, dynamics, model: input };
+    let step = NeuronStep { b, dynamics, model: input };
     let current = old.current.map(|current| {
         saturate(b, step.integrate(CurDecay, current, CurGain, input), dynamics.limit)
     });
@@ -44,14 +84,14 @@ pub fn neuron<'c: 'a, 'a>(
     (States { current, voltage }, spikes)
 }
 
-struct Step<'d, 'c, 'a> {
+struct NeuronStep<'d, 'c, 'a> {
     b: Builder<'c, 'a>,
     dynamics: &'d Dynamics<Value<'c, 'a>>,
     /// A value of the states' type.
     model: Value<'c, 'a>,
 }
 
-impl<'c: 'a, 'a> Step<'_, 'c, 'a> {
+impl<'c: 'a, 'a> NeuronStep<'_, 'c, 'a> {
     fn given(&self, parameter: Parameter) -> Option<Value<'c, 'a>> {
         Some(match self.dynamics.parameters[parameter].as_ref()? {
             Coefficient::Uniform(number) => self.b.like(self.model, *number),
@@ -99,23 +139,8 @@ impl<'c: 'a, 'a> Step<'_, 'c, 'a> {
         match self.product(decay, state) {
             None => driven,
             Some(kept) if self.is_one(decay) => self.b.add(kept, driven),
-            Some(kept) => self.b.add(self.unless_vanishing(state, kept), driven),
+            Some(kept) => self.b.add(unless_vanishing(self.b, state, kept), driven),
         }
-    }
-
-    /// `kept`, or 0 once `state` is below 2^-95 (in f32). Left to decay, a float would end among
-    /// the subnormal numbers and stay there, and on many CPUs those are a hundred times slower.
-    fn unless_vanishing(&self, state: Value<'c, 'a>, kept: Value<'c, 'a>) -> Value<'c, 'a> {
-        let integer = match element_of(state) {
-            Element::BF16 => Element::I16,
-            Element::F32 => Element::I32,
-            Element::F64 => Element::I64,
-            _ => return kept,
-        };
-        let b = self.b;
-        let bits = b.value(arith::bitcast(b.retyped(state, integer), state));
-        let top_of_exponent = b.like(bits, 0b111_i64 << (integer.bits() - 4));
-        b.only(b.nonzero(b.value(arith::andi(bits, top_of_exponent))), kept)
     }
 
     /// The last step's voltage, after any reset that comes before this step's leak and input.
@@ -208,7 +233,25 @@ impl<'c: 'a, 'a> Step<'_, 'c, 'a> {
     }
 }
 
-/// 1 where the mask is set and 0 elsewhere, with the lanes of `model`.
+/// `kept`, or 0 once `state` is below 2^-95 (in f32). Left to decay, a float would end among
+/// the subnormal numbers and stay there, and on many CPUs those are a hundred times slower.
+pub fn unless_vanishing<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    state: Value<'c, 'a>,
+    kept: Value<'c, 'a>,
+) -> Value<'c, 'a> {
+    let integer = match element_of(state) {
+        Element::BF16 => Element::I16,
+        Element::F32 => Element::I32,
+        Element::F64 => Element::I64,
+        _ => return kept,
+    };
+    let bits = b.value(arith::bitcast(b.retyped(state, integer), state));
+    let top_of_exponent = b.like(bits, 0b111_i64 << (integer.bits() - 4));
+    b.only(b.nonzero(b.value(arith::andi(bits, top_of_exponent))), kept)
+}
+
+/// 1 where the mask is set and 0 elsewhere, with the shape of `model`.
 fn spike<'c: 'a, 'a>(
     b: Builder<'c, 'a>,
     mask: Value<'c, 'a>,
@@ -216,15 +259,6 @@ fn spike<'c: 'a, 'a>(
     element: Element,
 ) -> Value<'c, 'a> {
     b.only(mask, b.constant(b.retyped(model, element), 1))
-}
-
-pub fn threshold<'c: 'a, 'a>(
-    b: Builder<'c, 'a>,
-    x: Value<'c, 'a>,
-    level: Value<'c, 'a>,
-    output: Element,
-) -> Value<'c, 'a> {
-    spike(b, b.above(x, level), x, output)
 }
 
 fn saturate<'c: 'a, 'a>(b: Builder<'c, 'a>, x: Value<'c, 'a>, limit: Option<i64>) -> Value<'c, 'a> {
@@ -242,30 +276,27 @@ fn wide_product<'c: 'a, 'a>(
     b.value(arith::shrsi(product, b.like(product, shift)))
 }
 
-/// `x * factor`, for a scale or for one weight of a synapse.
-pub fn scale<'c: 'a, 'a>(
+fn scale<'c: 'a, 'a>(
     b: Builder<'c, 'a>,
     x: Value<'c, 'a>,
     factor: Value<'c, 'a>,
-    narrowing: Narrowing,
-    output: Element,
+    op: ScaleOp<'c, 'a>,
 ) -> Value<'c, 'a> {
-    if narrowing == Narrowing::default() {
+    let output = element_of(op.output());
+    if op.shift().is_none() && op.limit().is_none() {
         return b.mul(b.cast(x, output), b.cast(factor, output));
     }
-    b.cast(
-        saturate(b, wide_product(b, x, factor, narrowing.shift.unwrap_or(0)), narrowing.limit),
-        output,
-    )
+    b.cast(saturate(b, wide_product(b, x, factor, op.shift().unwrap_or(0)), op.limit()), output)
 }
 
-pub fn rescale<'c: 'a, 'a>(
+fn rescale<'c: 'a, 'a>(
     b: Builder<'c, 'a>,
     x: Value<'c, 'a>,
-    Rescale { w_scale, d_scale, limit }: Rescale,
+    op: RescaleOp<'c, 'a>,
 ) -> Value<'c, 'a> {
+    let limit = op.limit();
     let x = b.cast(x, Element::I32);
-    match d_scale - w_scale {
+    match op.d_scale() - op.w_scale() {
         shift @ 0.. => b.value(arith::shli(
             saturate(b, x, limit.map(|limit| limit >> shift)),
             b.like(x, shift),
@@ -274,7 +305,7 @@ pub fn rescale<'c: 'a, 'a>(
     }
 }
 
-pub fn convert<'c: 'a, 'a>(
+fn convert<'c: 'a, 'a>(
     b: Builder<'c, 'a>,
     x: Value<'c, 'a>,
     unit: Option<f64>,

@@ -1,12 +1,14 @@
 //! Lists a signal's events, without branches, and walks such a list.
 
-use super::emitter::{Emitter, Frame, Place, Tile, broadcast};
-use crate::lower::arithmetic::{Arithmetic, element_of};
-use crate::network::NodeId;
+use super::emitter::{Emitter, Frame};
+use super::place::{Place, Tile, broadcast};
+use crate::dialect::EventsOp;
+use crate::dialect::arithmetic::{Arithmetic, element_of};
+use crate::lower::vector::buffer::{LIST, MARKS};
 use melior::ir::r#type::IntegerType;
 use melior::ir::{Type, TypeLike, Value, ValueLike};
 use mlir_bridge::dialect::{arith, math, vector, x86vector};
-use mlir_bridge::{Builder, Constant, Element, Shaped};
+use mlir_bridge::{Builder, Constant, Element, Shaped, View};
 
 /// One frame's events of one signal.
 #[derive(Clone, Copy)]
@@ -17,22 +19,22 @@ pub struct Events<'c, 'a> {
 }
 
 impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
-    /// Appends the tile's events to the node's list of `count` events, and returns the new count.
+    /// Appends the tile's events to the op's list of `count` events, and returns the new count.
     pub fn list_events(
         &self,
         b: Builder<'c, 'a>,
         frame: &Frame<'c, 'a>,
-        id: NodeId,
+        op: EventsOp<'c, 'a>,
         tile: Tile<'c, 'a>,
         values: &[Value<'c, 'a>],
         mut count: Value<'c, 'a>,
     ) -> Value<'c, 'a> {
-        let (buffers, lanes) = (&self.storage[id], tile.lanes);
-        let list = self.place(b, frame, &buffers.events);
+        let (list, lanes) =
+            (self.scratch(b, frame, op.operation(), LIST, Element::I32), tile.lanes);
         // The first mark is always 0, as all of the scratch is at first.
-        let marks = buffers.marks.is_some().then(|| {
-            self.place(b, frame, &buffers.marks)
-                .from(b, b.value(arith::divui(tile.start, b.index(lanes))))
+        let marks = self.plan.has(op.operation(), MARKS).then(|| {
+            let marks = self.scratch(b, frame, op.operation(), MARKS, Element::I32);
+            marks.from(b, b.value(arith::divui(tile.start, b.index(lanes))))
         });
         let start = broadcast(b, b.to_i32(tile.start), lanes);
         for (vector, &value) in values.iter().enumerate() {
@@ -40,7 +42,7 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
             let bits = mask_bits(b, mask, lanes);
             let slots = match lanes {
                 1 => b.plus(start, first),
-                _ if self.plan.machine.compress => b.value(x86vector::avx512_mask_compress(
+                _ if self.plan.machine.can_compress() => b.value(x86vector::avx512_mask_compress(
                     mask,
                     b.add(
                         start,
@@ -75,21 +77,25 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
         b.cast(table.load(b, b.times(b.to_index(bits), lanes), lanes), Element::I32)
     }
 
-    pub fn events(&self, b: Builder<'c, 'a>, frame: &Frame<'c, 'a>, id: NodeId) -> Events<'c, 'a> {
-        let buffers = &self.storage[id];
-        let values = (!self.plan[id].binary).then(|| self.place(b, frame, &buffers.dense));
-        Events { slots: self.place(b, frame, &buffers.events), values }
+    pub fn events(
+        &self,
+        b: Builder<'c, 'a>,
+        frame: &Frame<'c, 'a>,
+        op: EventsOp<'c, 'a>,
+    ) -> Events<'c, 'a> {
+        let values = (!op.binary()).then(|| self.stored(b, frame, op.input()));
+        Events { slots: self.scratch(b, frame, op.operation(), LIST, Element::I32), values }
     }
 
-    /// The number of the node's events that lie before one of its vectors.
+    /// The number of the op's events that lie before one of its vectors.
     pub fn events_before(
         &self,
         b: Builder<'c, 'a>,
         frame: &Frame<'c, 'a>,
-        id: NodeId,
+        op: EventsOp<'c, 'a>,
         vector: Value<'c, 'a>,
     ) -> Value<'c, 'a> {
-        b.to_index(self.place(b, frame, &self.storage[id].marks).load(b, vector, 1))
+        b.to_index(self.scratch(b, frame, op.operation(), MARKS, Element::I32).load(b, vector, 1))
     }
 
     /// The largest magnitude in a range of a list of events that are bytes, and at least 1.
@@ -97,10 +103,10 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
         &self,
         b: Builder<'c, 'a>,
         frame: &Frame<'c, 'a>,
-        id: NodeId,
+        op: EventsOp<'c, 'a>,
         [from, to]: [Value<'c, 'a>; 2],
     ) -> Value<'c, 'a> {
-        let (events, one) = (self.events(b, frame, id), b.index(1));
+        let (events, one) = (self.events(b, frame, op), b.index(1));
         if events.values.is_none() {
             return one;
         }
@@ -118,11 +124,11 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
         &self,
         b: Builder<'c, 'a>,
         frame: &Frame<'c, 'a>,
-        id: NodeId,
+        op: EventsOp<'c, 'a>,
     ) -> Value<'c, 'a> {
-        let known = frame.event_counts.borrow().get(&id).copied();
+        let known = frame.event_counts.borrow().get(&op.result().into()).copied();
         known.unwrap_or_else(|| {
-            self.events_before(b, frame, id, b.index(self.plan[id].layout.vectors()))
+            self.events_before(b, frame, op, b.index(self.plan.layout(op.result()).vectors()))
         })
     }
 }

@@ -1,7 +1,7 @@
-//! Arithmetic that picks its ops from the operands: float, integer or index, scalar or vector.
+//! Arithmetic that picks its ops from the operands: float, integer or index; scalar, vector or tensor.
 
 use melior::ir::r#type::IntegerType;
-use melior::ir::{Type, Value, ValueLike};
+use melior::ir::{Type, TypeLike, Value, ValueLike};
 use mlir_bridge::dialect::arith::{self, CmpFPredicate, CmpIPredicate};
 use mlir_bridge::{Builder, Element, Number, Shaped};
 use std::cmp::Ordering;
@@ -17,6 +17,7 @@ fn is_float(value: Value) -> bool {
 
 macro_rules! binary {
     ($name:ident: $float:ident, $integer:ident) => {
+        #[doc = concat!("`arith.", stringify!($float), "` or `arith.", stringify!($integer), "`.")]
         fn $name(self, x: Value<'c, 'a>, y: Value<'c, 'a>) -> Value<'c, 'a> {
             let b = self.builder();
             if is_float(x) { b.value(arith::$float(x, y)) } else { b.value(arith::$integer(x, y)) }
@@ -26,6 +27,7 @@ macro_rules! binary {
 
 macro_rules! comparison {
     ($name:ident: $float:ident, $integer:ident) => {
+        #[doc = concat!("The comparison `", stringify!($float), "` or `", stringify!($integer), "`.")]
         fn $name(self, x: Value<'c, 'a>, y: Value<'c, 'a>) -> Value<'c, 'a> {
             match is_float(x) {
                 true => self.builder().value(arith::cmpf(x, y, CmpFPredicate::$float)),
@@ -35,8 +37,9 @@ macro_rules! comparison {
     };
 }
 
-/// Integers are signed throughout.
+/// Short ways to write `arith` ops with a [`Builder`]. Integers are signed throughout.
 pub trait Arithmetic<'c: 'a, 'a>: Copy {
+    /// Where the ops go.
     fn builder(self) -> Builder<'c, 'a>;
 
     binary!(add: addf, addi);
@@ -67,6 +70,7 @@ pub trait Arithmetic<'c: 'a, 'a>: Copy {
         terms[1..].iter().fold(terms[0], |total, &term| self.add(total, term))
     }
 
+    /// `yes` where the mask is set, and `no` elsewhere.
     fn select(self, mask: Value<'c, 'a>, yes: Value<'c, 'a>, no: Value<'c, 'a>) -> Value<'c, 'a> {
         self.builder().value(arith::select(mask, yes, no))
     }
@@ -76,6 +80,7 @@ pub trait Arithmetic<'c: 'a, 'a>: Copy {
         self.select(mask, x, self.like(x, 0))
     }
 
+    /// The mask of the elements that are not 0.
     fn nonzero(self, x: Value<'c, 'a>) -> Value<'c, 'a> {
         self.differs(x, self.like(x, 0))
     }
@@ -90,14 +95,16 @@ pub trait Arithmetic<'c: 'a, 'a>: Copy {
         self.select(self.above(ceiling, x), x, ceiling)
     }
 
+    /// The nearest value within the range.
     fn clamp(self, x: Value<'c, 'a>, range: std::ops::RangeInclusive<i64>) -> Value<'c, 'a> {
         self.at_most(self.at_least(x, self.like(x, *range.start())), self.like(x, *range.end()))
     }
 
-    /// The type that has `value`'s lanes, if any, and this element.
+    /// The type that has `value`'s shape, if any, and this element.
     fn retyped(self, value: Value<'c, 'a>, element: Element) -> Type<'c> {
-        let context = self.builder().context();
-        match Shaped::of(value.r#type()) {
+        let (context, r#type) = (self.builder().context(), value.r#type());
+        match Shaped::of(r#type) {
+            Some(shaped) if r#type.is_tensor() => Shaped { element, ..shaped }.tensor(context),
             Some(shaped) => Shaped { element, ..shaped }.vector(context),
             None => element.r#type(context),
         }

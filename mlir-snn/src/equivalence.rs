@@ -1,12 +1,12 @@
 //! Seeded random networks give equal results under every lowering, vector width and schedule.
 
-use super::{Machine, convert_to_vector};
-use crate::compile::{VECTOR_PASSES, compile_network};
+use crate::compile::compile_for;
+use crate::lower::Machine;
 use crate::network::Network;
+use crate::network::compile_network;
 use crate::network::random::{Build, Generator};
-use crate::runtime::Description;
 use crate::{CompileOptions, Lowering, Program, Tuning};
-use mlir_bridge::{Element, Jit, Target, edit};
+use mlir_bridge::{DetachedModule, Element, Target};
 use rayon::prelude::*;
 
 const STEPS: usize = 9;
@@ -88,13 +88,10 @@ fn assert_equivalent(seed: u64, state: Element, build: Build) {
 
 /// The code that a microcontroller gets, compiled for this machine.
 fn without_vectors(network: &Network) -> Program {
-    let context = crate::context();
-    let machine = Machine::of(&Target::new(Some("riscv32imac-unknown-none-elf"), None).unwrap());
-    let mut module = network.with_real_ports().to_module(&context);
-    let interface =
-        edit(&mut module, |editor| convert_to_vector(editor, machine, Tuning::Stream)).unwrap();
-    let jit = Jit::new(module, &Target::host().unwrap(), VECTOR_PASSES).unwrap();
-    Program::new(jit, interface, Description::of(network)).unwrap()
+    let target = Target::new(Some("riscv32imac-unknown-none-elf"), None).unwrap();
+    let network = DetachedModule::new(network.to_module(&crate::context())).unwrap();
+    let machine = Some(Machine::new(&target, Tuning::Stream));
+    compile_for(network, &CompileOptions::default(), &Target::host().unwrap(), machine).unwrap()
 }
 
 /// `SNN_TEST_SEEDS` multiplies the number of networks.

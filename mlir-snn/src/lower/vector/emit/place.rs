@@ -1,41 +1,13 @@
-//! What all kernels share: finding buffers and constants, and moving vectors to and from them.
+//! Moving vectors to and from memory.
 
-use super::layout::Layout;
-use super::machine::Cache;
-use super::plan::Plan;
-use super::storage::{Buffer, Storage};
-use crate::dialect::forms::{define_global, load_global, shaped};
-use crate::lower::arithmetic::{Arithmetic, element_of};
-use crate::lower::entry::Arguments;
-use crate::network::NodeId;
+use crate::dialect::arithmetic::{Arithmetic, element_of};
+use crate::dialect::shaped;
+use crate::lower::vector::layout::Layout;
+use crate::lower::vector::machine::Cache;
 use melior::ir::r#type::IntegerType;
 use melior::ir::{Type, TypeLike, Value, ValueLike};
-use mlir_bridge::dialect::{func, memref, vector};
-use mlir_bridge::ods;
-use mlir_bridge::{Builder, Constant, Element, Shaped};
-use std::cell::RefCell;
-use std::collections::HashMap;
-use std::rc::Rc;
-
-pub struct Emitter<'p, 'c, 'a> {
-    pub plan: &'p Plan,
-    pub storage: &'p Storage,
-    pub arguments: Arguments<'c, 'a>,
-    globals: Builder<'c, 'a>,
-    /// The type of each global so far.
-    defined: Rc<RefCell<HashMap<String, Shaped>>>,
-}
-
-/// One step of one sample. In a stream there is only one, and all of this is empty.
-#[derive(Default)]
-pub struct Frame<'c, 'a> {
-    /// Its place among the call's frames.
-    pub index: Option<Value<'c, 'a>>,
-    /// Where its sample's state starts, in bytes.
-    pub state: Option<Value<'c, 'a>>,
-    /// The number of events of each signal that this function has computed.
-    pub event_counts: RefCell<HashMap<NodeId, Value<'c, 'a>>>,
-}
+use mlir_bridge::dialect::{memref, vector};
+use mlir_bridge::{Builder, Element};
 
 /// A flat memref, and the index in it of slot 0.
 #[derive(Clone, Copy)]
@@ -43,7 +15,7 @@ pub struct Place<'c, 'a> {
     pub memory: Value<'c, 'a>,
     pub origin: Option<Value<'c, 'a>>,
     /// It ends with its last element, not with a whole vector.
-    exact: bool,
+    pub exact: bool,
 }
 
 /// A run of whole vectors of a signal.
@@ -57,122 +29,14 @@ pub struct Tile<'c, 'a> {
     pub last_lanes: usize,
 }
 
-impl<'p, 'c: 'a, 'a> Emitter<'p, 'c, 'a> {
-    pub fn new(
-        plan: &'p Plan,
-        storage: &'p Storage,
-        globals: Builder<'c, 'a>,
-        arguments: Arguments<'c, 'a>,
-    ) -> Self {
-        Self { plan, storage, arguments, globals, defined: Rc::default() }
-    }
-
-    /// Emits `body` as a function of its own, and a call to it. LLVM's time grows faster than a
-    /// function's size, so a deep network must not be one function.
-    pub fn outline(
-        &self,
-        b: Builder<'c, 'a>,
-        name: &str,
-        frame: &Frame<'c, 'a>,
-        body: impl FnOnce(&Self, Builder<'c, 'a>, &Frame<'c, 'a>),
-    ) {
-        let Arguments { ports, state, scratch, extent } = &self.arguments;
-        let operands = ports.iter().chain([state, scratch]).chain(extent.iter().flatten());
-        let operands: Vec<_> = operands.chain(&frame.index).chain(&frame.state).copied().collect();
-        let (function, inner) = self
-            .globals
-            .function(name, &operands.iter().map(ValueLike::r#type).collect::<Vec<_>>());
-        b.annotate::<str>(function, "sym_visibility", "private");
-        b.annotate::<ods::Unit>(function, "no_inline", true);
-        b.insert(func::call(&[], &operands, name));
-
-        let mut values = inner.arguments().into_iter();
-        let mut next = || values.next().expect("there is one for each operand");
-        let ports = ports.iter().map(|_| next()).collect();
-        let arguments = Arguments {
-            ports,
-            state: next(),
-            scratch: next(),
-            extent: extent.map(|_| [next(), next()]),
-        };
-        let frame = Frame {
-            index: frame.index.map(|_| next()),
-            state: frame.state.map(|_| next()),
-            ..Frame::default()
-        };
-        body(&Self { arguments, defined: self.defined.clone(), ..*self }, inner, &frame);
-        inner.insert(func::r#return(&[]));
-    }
-
-    /// Finds a buffer that the plan gave the node.
-    pub fn place(
-        &self,
-        b: Builder<'c, 'a>,
-        frame: &Frame<'c, 'a>,
-        buffer: &Option<Buffer>,
-    ) -> Place<'c, 'a> {
-        let buffer = buffer.as_ref().expect("the storage has every buffer that the plan needs");
-        let (memory, stride) = match buffer {
-            Buffer::Port(index, count) => (self.arguments.ports[*index], *count),
-            Buffer::State(part) => (part.view(b, self.arguments.state, frame.state), 0),
-            Buffer::Scratch(part, stride) => (part.view(b, self.arguments.scratch, None), *stride),
-        };
-        let origin = frame.index.filter(|_| stride > 0).map(|index| b.times(index, stride));
-        Place { memory, origin, exact: matches!(buffer, Buffer::Port(..)) }
-    }
-
-    /// Finds a flat constant, which `make` gives the first time.
-    pub fn constant(
-        &self,
-        b: Builder<'c, 'a>,
-        name: String,
-        make: impl FnOnce() -> Constant,
-    ) -> Place<'c, 'a> {
-        let mut defined = self.defined.borrow_mut();
-        let shaped = defined.entry(name.clone()).or_insert_with(|| {
-            let constant = make();
-            define_global(
-                self.globals,
-                &name,
-                &constant,
-                Some((self.plan.machine.lanes * 4).max(constant.element().bytes()) as i64),
-            );
-            constant.shaped().clone()
-        });
-        Place { memory: load_global(b, &name, shaped), origin: None, exact: false }
-    }
-
-    /// A tile of a constant that has a value for each of the node's elements.
-    pub fn parameter(
-        &self,
-        b: Builder<'c, 'a>,
-        id: NodeId,
-        what: &str,
-        values: &Constant,
-        tile: Tile<'c, 'a>,
-    ) -> Vec<Value<'c, 'a>> {
-        match values.uniform() {
-            Some(number) => {
-                vec![b.constant(vector_type(b, values.element(), tile.lanes), number); tile.vectors]
-            }
-            None => self
-                .constant(b, symbol(what, id), || self.plan[id].layout.arrange(values))
-                .load_tile(b, tile),
-        }
-    }
-}
-
-pub fn symbol(what: &str, id: NodeId) -> String {
-    format!("snn_{what}_{}", id.0)
-}
-
 /// One lane is a plain scalar, so a CPU without vectors gets no vector ops.
 pub fn vector_type<'c: 'a, 'a>(b: Builder<'c, 'a>, element: Element, lanes: usize) -> Type<'c> {
-    if lanes == 1 {
-        element.r#type(b.context())
-    } else {
-        Shaped::new(element, &[lanes]).vector(b.context())
-    }
+    in_lanes(element.r#type(b.context()), lanes)
+}
+
+/// As [`vector_type`], for any type of element.
+pub fn in_lanes(scalar: Type, lanes: usize) -> Type {
+    if lanes == 1 { scalar } else { Type::vector(&[lanes as u64], scalar) }
 }
 
 pub fn broadcast<'c: 'a, 'a>(
@@ -280,13 +144,13 @@ impl<'c: 'a, 'a> Tile<'c, 'a> {
     /// `body` passes values on from tile to tile.
     pub fn cover(
         b: Builder<'c, 'a>,
-        layout: Layout,
+        layout: &Layout,
         width: usize,
         initial: &[Value<'c, 'a>],
         body: impl Fn(Builder<'c, 'a>, Self, &[Value<'c, 'a>]) -> Vec<Value<'c, 'a>>,
     ) -> Vec<Value<'c, 'a>> {
         let (lanes, slots) = (layout.lanes, width * layout.lanes);
-        let (whole, rest) = (layout.extent() / slots, layout.extent() % slots);
+        let (whole, rest) = (layout.extent / slots, layout.extent % slots);
         let tile = |start| Self { start, vectors: width, lanes, last_lanes: lanes };
         let carried = match whole {
             0 => initial.to_vec(),
@@ -309,6 +173,12 @@ impl<'c: 'a, 'a> Tile<'c, 'a> {
             },
             &carried,
         )
+    }
+
+    /// One of its vectors.
+    pub fn vector(self, b: Builder<'c, 'a>, vector: usize) -> Self {
+        let last_lanes = if vector + 1 == self.vectors { self.last_lanes } else { self.lanes };
+        Self { start: self.slot(b, vector), vectors: 1, last_lanes, ..self }
     }
 
     /// The first slot of one of its vectors.

@@ -1,0 +1,17 @@
+//! The decisions of the vector lowering, a pass each, in the order that they run.
+
+mod buffers;
+mod events;
+mod expand;
+mod fold_shifts;
+mod fuse;
+mod layouts;
+mod moves;
+
+pub use buffers::assign_buffers;
+pub use events::list_events;
+pub use expand::expand;
+pub use fold_shifts::fold_shifts;
+pub use fuse::fuse;
+pub use layouts::assign_layouts;
+pub use moves::compose_moves;
