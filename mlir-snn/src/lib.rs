@@ -38,6 +38,8 @@ mod network;
 mod nir;
 mod passes;
 mod quantize;
+#[cfg(test)]
+mod random;
 mod runtime;
 pub mod step;
 mod transform;

@@ -2,8 +2,6 @@
 //!
 //! The importer builds one and writes it as IR. Passes that need the whole network read it back.
 
-#[cfg(test)]
-pub mod random;
 mod read;
 mod record;
 mod transition;

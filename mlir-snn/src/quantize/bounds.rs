@@ -3,9 +3,8 @@
 use super::quantize_network;
 use crate::CompileOptions;
 use crate::network::compile_network;
-use crate::network::random::{Build, Generator};
 use crate::network::{Network, Op, Output};
-use mlir_bridge::Element;
+use crate::random::Recipe;
 use rayon::prelude::*;
 
 const STEPS: usize = 12;
@@ -15,7 +14,7 @@ const STEPS: usize = 12;
 #[test]
 fn signals_before_the_first_spikes_follow_their_float_twins() {
     (0..40).into_par_iter().for_each(|seed| {
-        let float = Generator::network(seed, Element::F32, Build::Ordinary);
+        let float = Recipe::NIR.model(seed).network().unwrap();
         let quantized =
             quantize_network(&float, &[]).unwrap_or_else(|why| panic!("seed {seed}: {why}"));
         crate::Model::from_module(&quantized.network.to_module(&crate::context()))

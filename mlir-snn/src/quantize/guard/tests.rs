@@ -4,9 +4,8 @@ use super::{alarm, probes};
 use crate::compile::CompileOptions;
 use crate::network::Network;
 use crate::network::compile_network;
-use crate::network::random::{Build, Generator};
 use crate::quantize::quantize_network;
-use mlir_bridge::Element;
+use crate::random::Recipe;
 use rayon::prelude::*;
 
 const STEPS: usize = 12;
@@ -23,7 +22,7 @@ fn run(network: Network, seed: u64) -> Vec<Vec<f32>> {
 #[test]
 fn the_alarm_changes_no_output_and_the_twin_follows_the_network() {
     (0..24).into_par_iter().for_each(|seed| {
-        let float = Generator::network(seed, Element::F32, Build::Ordinary);
+        let float = Recipe::NIR.model(seed).network().unwrap();
         let fixed = quantize_network(&float, &[]).unwrap().network.pruned([]);
         if let Some(alarmed) = alarm::add(&fixed) {
             let plain = run(fixed.clone(), seed);

@@ -1,0 +1,92 @@
+//! How the parts are put together.
+
+use super::{Generator, Size};
+use crate::dialect::arithmetic::Arithmetic;
+use crate::dialect::forms::results;
+use crate::dialect::{self as snn, shaped};
+use crate::step::Label;
+use melior::ir::Value;
+use mlir_bridge::{Element, Shaped};
+
+impl<'c: 'a, 'a> Generator<'c, 'a> {
+    pub(super) fn network(&mut self) {
+        for number in 0..self.rng.usize(1..=2) {
+            let shaped = Shaped::new(self.narrow(), &self.shape());
+            let input = self.step.add_input(&shaped, Label::named(format!("input{number}")));
+            self.coarse.push(input);
+        }
+        let layers = match self.recipe.size {
+            Size::Ordinary => self.rng.usize(1..=4),
+            Size::Deep => 12,
+            Size::Wide => 1,
+        };
+        (0..layers).for_each(|_| self.layer());
+    }
+
+    /// Synapses into neurons, perhaps with a loop, a skip and a tail of other ops.
+    fn layer(&mut self) {
+        let count = self.coarse.len();
+        let source = self.coarse[self.rng.usize(count.saturating_sub(2)..count)];
+        let first = self.synapse(source, None);
+        let shape = shaped(first).shape;
+        let mut terms = vec![first];
+        let previous = self.rng.bool().then(|| self.previous_spikes(&shape));
+        terms.extend(previous.map(|previous| self.synapse(previous, Some(&shape))));
+        if self.one_in(3) {
+            let skip = self.pick(&self.coarse.clone());
+            terms.push(self.synapse(skip, Some(&shape)));
+        }
+        terms.extend(self.currents.iter().find(|&&earlier| shaped(earlier).shape == shape));
+        let mut current = self.b.sum(&terms);
+        if self.one_in(4) {
+            current = self.scale(current);
+        }
+        if self.one_in(4) {
+            self.currents.push(current);
+            self.output(current);
+        }
+
+        let mut spikes = self.named_neurons(current);
+        if self.one_in(4) {
+            spikes = self.delay(spikes);
+        }
+        if let Some(previous) = previous {
+            self.step.carry(previous, spikes);
+        }
+        self.output(spikes);
+        let pooled = self.summing_pool(spikes);
+        pooled.inspect(|&pooled| self.output(pooled));
+        self.coarse.push(pooled.unwrap_or(spikes));
+    }
+
+    fn previous_spikes(&mut self, shape: &[usize]) -> Value<'c, 'a> {
+        let has_initial = self.rng.bool();
+        let initial = has_initial
+            .then(|| self.elements(self.narrow(), shape, |all| all.rng.i64(0..3).into()));
+        self.state("previous", &Shaped::new(self.narrow(), shape), initial)
+    }
+
+    fn scale(&mut self, current: Value<'c, 'a>) -> Value<'c, 'a> {
+        let Shaped { element, shape } = shaped(current);
+        let factors = self.constant(self.narrow(), &shape, |all| all.rng.i64(-1..3).into());
+        let op = snn::scale(current, factors, self.empty(element, &shape));
+        self.b.value(op.shift(self.sometimes(0..3)).limit(self.sometimes(100..2000)))
+    }
+
+    pub(super) fn delay(&mut self, signal: Value<'c, 'a>) -> Value<'c, 'a> {
+        let Shaped { element, shape } = shaped(signal);
+        let length = self.rng.usize(1..9);
+        let is_uniform = self.rng.bool();
+        let steps = self.constant(Element::I32, &shape, |all| {
+            if is_uniform { 5 } else { all.rng.i64(-1..9) }.into()
+        });
+        let rows = Shaped::new(element, &[length, shape.iter().product()]);
+        let history = self.state("history", &rows, None);
+        let cursor = self.state("cursor", &Shaped::new(Element::I32, &[1]), None);
+        let op = snn::delay(signal, steps, history, cursor, self.empty(element, &shape));
+        let updated = results(self.b.insert(op));
+        self.step.carry(history, updated[1]);
+        self.step.carry(cursor, updated[2]);
+        updated[0]
+    }
+}
