@@ -1,12 +1,11 @@
 //! A description of a model, with all that keeps it from running.
 
-use crate::dialect::{Coefficient, Dynamics};
+use crate::driver::{Driver, private_context};
 use crate::error::{Error, Problem};
 use crate::model::{Model, is_ir};
-use crate::network::Op;
-use crate::nir::{Graph, ImportOptions};
-use itertools::Itertools;
-use mlir_bridge::Constant;
+use crate::nir::{self, Graph, ImportOptions};
+use crate::step::Step;
+use crate::step::outline::outline;
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -32,7 +31,7 @@ pub struct NodeReport {
     pub kind: String,
     /// The shape of its output, unless a problem hides that.
     pub shape: Option<Vec<usize>>,
-    /// For neurons, how they step.
+    /// For neurons, how they step. For arithmetic, its states and its ops.
     pub rule: Option<String>,
 }
 
@@ -51,84 +50,41 @@ pub fn check(path: impl AsRef<Path>, options: &ImportOptions) -> Report {
 
 fn check_nir(path: &Path, options: &ImportOptions) -> Result<Report, Error> {
     let import = Graph::open(path)?.import(options);
-    let network = import.network.unwrap_or_default();
-    let mut rules: HashMap<_, _> = network
-        .nodes
-        .iter()
-        .filter_map(|node| Some((node.name.as_ref()?, rule(&node.op)?)))
-        .collect();
-    let nodes = import.layers.iter().map(|layer| NodeReport {
-        name: layer.name.clone(),
-        kind: layer.kind.clone(),
-        shape: layer.geometry.as_ref().map(|geometry| geometry.output.clone()),
+    let mut report = Report { problems: import.problems, ..Report::default() };
+    let mut rules = HashMap::new();
+    if let Some(plan) = import.plan {
+        match nir::build(&plan, &private_context()) {
+            Ok(module) => {
+                let rows = outline(&Step::find(module.as_operation())?).into_iter();
+                rules.extend(rows.filter_map(|row| Some((row.name, row.rule?))));
+                (report.rule, report.dt) = (Some(plan.rule), plan.dt);
+            }
+            Err(why) => report.problems.push(Problem::general(why)),
+        }
+    }
+    let nodes = import.layers.into_iter().map(|layer| NodeReport {
         rule: rules.remove(&layer.name),
+        name: layer.name,
+        kind: layer.kind,
+        shape: layer.geometry.map(|geometry| geometry.output),
     });
-    Ok(Report {
-        nodes: nodes.collect(),
-        problems: import.problems,
-        rule: network.rule.clone(),
-        dt: network.dt,
-    })
+    Ok(Report { nodes: nodes.collect(), ..report })
 }
 
 fn check_ir(path: &Path, options: &ImportOptions) -> Result<Report, Error> {
-    let network = Model::load(path, options)?.network()?;
-    let nodes = network.nodes.iter().map(|node| NodeReport {
-        name: node.name.clone().unwrap_or_default(),
-        kind: kind(&node.op).into(),
-        shape: Some(node.shaped.shape.clone()),
-        rule: rule(&node.op),
+    let model = Model::load(path, options)?;
+    let context = private_context();
+    let driver = Driver::new(&context, &model.ir, &[], None)?;
+    let nodes = outline(&driver.step()?).into_iter().map(|row| NodeReport {
+        name: row.name,
+        kind: row.kind,
+        shape: Some(row.shape),
+        rule: row.rule,
     });
     Ok(Report {
         nodes: nodes.collect(),
         problems: Vec::new(),
-        rule: network.rule.clone(),
-        dt: network.dt,
+        rule: model.rule().map(Into::into),
+        dt: model.dt(),
     })
-}
-
-fn kind(op: &Op) -> &'static str {
-    match op {
-        Op::Input => "input",
-        Op::Constant(_) => "constant",
-        Op::Previous { .. } | Op::State(_) => "state",
-        Op::Alias => "view",
-        Op::Sum => "sum",
-        Op::Linear(_) => "linear",
-        Op::Conv(..) => "convolution",
-        Op::Pool { .. } => "pool",
-        Op::Rescale(_) => "rescale",
-        Op::Convert { .. } => "convert",
-        Op::Scale(..) => "scale",
-        Op::Threshold(_) => "threshold",
-        Op::Delay { .. } => "delay",
-        Op::Neuron(_) => "neurons",
-    }
-}
-
-fn rule(op: &Op) -> Option<String> {
-    match op {
-        Op::Neuron(neurons) => Some(describe(&neurons.dynamics)),
-        Op::Delay { length, .. } => Some(format!("up to {} steps", length - 1)),
-        _ => None,
-    }
-}
-
-fn describe(dynamics: &Dynamics<Constant>) -> String {
-    let parameters = dynamics.parameters.iter().filter_map(|(parameter, coefficient)| {
-        let name = parameter.name(dynamics.has_current);
-        Some(match coefficient.as_ref()? {
-            Coefficient::Uniform(number) => format!("{name} {}", number.to_f64() as f32),
-            Coefficient::PerNeuron(each) => {
-                let (least, most) =
-                    each.numbers().map(|number| number.to_f64() as f32).minmax().into_option()?;
-                format!("{name} {least} to {most}")
-            }
-        })
-    });
-    let firing = dynamics
-        .firing
-        .map(|firing| format!("fire {}, reset {}", firing.fire.keyword(), firing.reset.keyword()));
-    let most = dynamics.firing.and_then(|firing| firing.max_spikes);
-    parameters.chain(firing).chain(most.map(|most| format!("max_spikes {most}"))).join(", ")
 }

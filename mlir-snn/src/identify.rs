@@ -1,13 +1,12 @@
 //! Finds the import options that reproduce a framework's own recording.
 
-use crate::Program;
 use crate::compile::CompileOptions;
 use crate::data::{self, Frames, Inputs, ReadOptions};
 use crate::error::{Error, Result};
 use crate::lower::Tuning;
-use crate::network::compile_network;
-use crate::nir::{Candidates, Framework, Graph, ImportOptions, fingerprint};
-use crate::runtime::Port;
+use crate::model::Model;
+use crate::nir::{Candidates, Framework, Graph, ImportOptions};
+use crate::runtime::{Port, Program};
 use crate::transform::Probe;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -62,6 +61,7 @@ pub fn identify(
     let graph = Graph::open(model)?;
     let candidates = Candidates::new(&graph, known);
     let mut search = Search {
+        path: model,
         graph: &graph,
         candidates: &candidates,
         compile: CompileOptions {
@@ -98,12 +98,14 @@ pub fn identify(
     }
     // No rules can import it, so the likeliest ones say why.
     let framework = candidates.favourite.unwrap_or(Framework::Nir);
-    graph.network(&ImportOptions { framework: Some(framework), ..known.clone() })?;
+    let plan = graph.plan(&ImportOptions { framework: Some(framework), ..known.clone() })?;
+    Model::of_plan(&plan, model)?;
     Err(Error::file(model, "no framework's rules can run it"))
 }
 
 /// A best-first search: the closest options so far are changed by one setting at a time.
 struct Search<'s> {
+    path: &'s Path,
     graph: &'s Graph,
     candidates: &'s Candidates<'s>,
     compile: CompileOptions,
@@ -192,21 +194,21 @@ impl Search<'_> {
     fn run(&mut self, candidates: Vec<ImportOptions>) -> Result<()> {
         let mut remaining = candidates.into_iter();
         loop {
-            let networks = remaining
+            let plans = remaining
                 .by_ref()
-                .filter_map(|options| Some((self.graph.import(&options).network?, options)))
-                .filter(|(network, options)| {
-                    self.seen.insert((options.framework, fingerprint(network)))
-                })
+                .filter_map(|options| Some((self.graph.import(&options).plan?, options)))
+                .filter(|(plan, options)| self.seen.insert((options.framework, plan.fingerprint())))
                 .take(COMPILED_AT_ONCE)
                 .collect_vec();
-            if networks.is_empty() {
+            if plans.is_empty() {
                 return Ok(());
             }
-            let compile = &self.compile;
-            let programs: Vec<_> = networks
+            let (path, compile) = (self.path, &self.compile);
+            // A step that is too short can take a delay past the limit on size.
+            let programs: Vec<_> = plans
                 .into_par_iter()
-                .map(|(network, options)| Ok((options, compile_network(network, compile)?)))
+                .filter_map(|(plan, options)| Some((Model::of_plan(&plan, path).ok()?, options)))
+                .map(|(model, options)| Ok((options, model.compile(compile)?)))
                 .collect::<Result<_>>()?;
             for (options, program) in programs {
                 if let Some(outcome) = self.compare(&program)? {

@@ -7,7 +7,7 @@ use crate::driver::private_context;
 use crate::embed::{EmbedOptions, Embedded, embed};
 use crate::error::{Error, InFile, Result};
 use crate::network::Network;
-use crate::nir::{Graph, ImportOptions};
+use crate::nir::{self, Graph, ImportOptions, Plan};
 use crate::quantize::{Comparison, Guard, InputRange, calibrated, compare, quantize_network};
 use crate::runtime::{Description, Port, Program};
 use crate::step::Step;
@@ -39,6 +39,18 @@ struct Summary {
     has_integers: bool,
 }
 
+impl Summary {
+    fn of(step: &Step) -> Self {
+        let is_integer = |value| !crate::dialect::shaped(value).element.is_float();
+        Self {
+            description: Description::of(step),
+            probes: transform::probes(step),
+            call: attribute::<str>(step.function.operation(), CALL).map(Into::into),
+            has_integers: step.inputs.iter().any(|input| is_integer(input.value)),
+        }
+    }
+}
+
 /// What is known of a new model's constants. Reading them all takes time, if they are large.
 #[derive(PartialEq)]
 enum Constants {
@@ -60,7 +72,7 @@ impl Model {
     pub fn load(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
         let path = path.as_ref();
         if !is_ir(path) {
-            return Self::of_network(&Graph::open(path)?.network(options)?);
+            return Self::of_plan(&Graph::open(path)?.plan(options)?, path);
         }
         if *options != ImportOptions::default() {
             return Err(Error::file(
@@ -79,6 +91,14 @@ impl Model {
         Self::new(copy_of(module), Constants::Unchecked)
     }
 
+    /// The importer writes only what a network may hold, so its IR needs none of [`Self::new`]'s checks.
+    pub(crate) fn of_plan(plan: &Plan, path: &Path) -> Result<Self> {
+        let context = context();
+        let module = nir::build(plan, &context).in_file(path)?;
+        let summary = Arc::new(Summary::of(&Step::find(module.as_operation())?));
+        Ok(Self { ir: DetachedModule::new(module)?, summary })
+    }
+
     /// Takes in a module that verifies.
     fn new(module: Module, constants: Constants) -> Result<Self> {
         crate::dialect::load(context_of(module.as_operation().location()));
@@ -88,17 +108,7 @@ impl Model {
             if constants == Constants::Unchecked {
                 check_constants(&step)?;
             }
-            let call = attribute::<str>(step.function.operation(), CALL).map(Into::into);
-            let has_integers = step
-                .inputs
-                .iter()
-                .any(|input| !crate::dialect::shaped(input.value).element.is_float());
-            Ok(Summary {
-                has_integers,
-                description: Description::of(&step),
-                probes: transform::probes(&step),
-                call,
-            })
+            Ok(Summary::of(&step))
         })?;
         Ok(Self { ir: DetachedModule::new(module)?, summary: Arc::new(summary) })
     }

@@ -1,292 +1,332 @@
-//! Turns scheduled layers into a network.
+//! Writes a plan as a step function on tensors. Each op's location names its node.
 //!
 //! An edge that closes a cycle carries its source's value of the step before. Where that source has
 //! no state, such as a recurrent Affine, it is computed late, from the previous step's spikes. So
 //! every state starts at 0, and the bias still arrives in the first step.
 
-use super::Layer;
-use super::definition::{Definition, is_neuron};
-use super::frameworks::Provenance;
-use super::neurons::{Behaviour, Reading};
-use super::options::ImportOptions;
-use super::origin::ROUNDING;
-use super::settings::Settings;
-use super::shapes::Geometry;
-use super::{timing, wiring};
-use crate::dialect::{Coefficient, Window};
-use crate::error::Problem;
-use crate::limits;
-use crate::network::{Network, Neurons, Node, NodeId, Op, Output, StateKind, Synapse};
-use mlir_bridge::{Constant, Element, Shaped};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use super::definition::Synapse;
+use super::neurons::Behaviour;
+use super::plan::{Operation, Part, Plan};
+use crate::dialect::arithmetic::Arithmetic;
+use crate::dialect::attributes::{DT, LATE, NODE, RULE, SYMBOL};
+use crate::dialect::forms::{empty, reshape, results};
+use crate::dialect::{self as snn, Axis, NeuronOpInterface, Window, tensor_constant};
+use crate::step::check::check_size;
+use crate::step::{Label, State, Step, Terminal};
+use itertools::Itertools;
+use melior::Context;
+use melior::ir::{Location, Module, OperationRef, Value};
+use mlir_bridge::ods::{Unit, attribute};
+use mlir_bridge::{Builder, Constant, Editor, Element, Shaped, View, defining_op, edit};
+use std::collections::HashMap;
 
-/// Gives a network only if there are no problems, old or new.
-pub fn network(
-    layers: &[Layer],
-    is_early_file: bool,
-    options: &ImportOptions,
-    problems: &mut Vec<Problem>,
-) -> Option<Network> {
-    let timing =
-        timing::settle(layers, options).map_err(|why| problems.push(Problem::general(why))).ok()?;
-    let framework = timing.framework;
-    let settings = Settings::new(options.all_settings(), layers, framework)
-        .map_err(|why| problems.push(Problem::general(why)))
-        .ok()?;
-    let mut total = 0;
-    let mut parts = Vec::new();
-    for (index, layer) in layers.iter().enumerate() {
-        let (Some(definition), Some(geometry)) = (&layer.definition, &layer.geometry) else {
-            continue;
-        };
-        total += geometry.output.iter().product::<usize>();
-        if total > limits::TOTAL_SIGNAL_ELEMENTS {
-            let why = format!(
-                "takes the network's signals past {} elements, the limit",
-                limits::TOTAL_SIGNAL_ELEMENTS
-            );
-            problems.push(Problem::at(&layer.name, why));
-            return None;
-        }
-        let reading = Reading {
-            framework,
-            dt: timing.step_of(index),
-            provenance: Provenance {
-                is_recurrent_cell: wiring::is_recurrent_cell(layers, layer),
-                is_early_file,
-            },
-            chosen: layer
-                .neurons()
-                .map(|fields| settings.of(&layer.name, fields))
-                .unwrap_or_default(),
-        };
-        match part(layer, definition, geometry, reading) {
-            Ok(part) => parts.push(part),
-            Err(why) => problems.push(Problem::at(&layer.name, why)),
-        }
-    }
-    if !problems.is_empty() {
-        return None;
-    }
-    let dt = timing.is_meant.then_some(timing.dt);
-    let rule = ImportOptions { framework: Some(framework), dt, ..options.clone() };
-    let network = Network { dt, rule: Some(rule.to_string()), ..wire(&parts) };
-    network.check_size().map_err(|why| problems.push(Problem::general(why))).ok()?;
-    Some(network)
+/// Fails only if the network is past the limits on size.
+pub fn build<'c>(plan: &Plan, context: &'c Context) -> Result<Module<'c>, String> {
+    let mut module = Module::new(Location::unknown(context));
+    let outcome = edit(&mut module, |editor| Ok(write(plan, editor)));
+    outcome.map_err(|error| error.to_string())?.map(|()| module)
 }
 
-struct Part<'g> {
-    layer: &'g Layer,
-    geometry: &'g Geometry,
-    op: Op,
-    /// See [`Behaviour::feedback_threshold`].
-    feedback_threshold: Option<Constant>,
-}
+fn write<'c: 'a, 'a>(plan: &Plan, editor: &Editor<'c, 'a>) -> Result<(), String> {
+    let step = Step::new(editor, Location::unknown(editor.context()));
+    let (b, function) = (step.builder(), step.function.operation());
+    b.annotate::<Unit>(function, "llvm.emit_c_interface", true);
+    b.annotate::<str>(function, RULE, &plan.rule);
+    plan.dt.inspect(|&dt| b.annotate::<f64>(function, DT, dt));
 
-fn part<'g>(
-    layer: &'g Layer,
-    definition: &Definition,
-    geometry: &'g Geometry,
-    reading: Reading,
-) -> Result<Part<'g>, String> {
-    let shape = &geometry.input;
-    let window = || geometry.window.clone().expect("a convolution or a pool has one");
-    let mut feedback_threshold = None;
-    let op = match definition {
-        Definition::Input(_) => Op::Input,
-        Definition::Output | Definition::Identity | Definition::Flatten { .. } => Op::Alias,
-        Definition::Linear(synapse) => Op::Linear(synapse.clone()),
-        Definition::Conv { synapse, .. } => Op::Conv(synapse.clone(), window()),
-        Definition::Pool { mean, .. } => pool(*mean, window()),
-        Definition::Scale(factors) => Op::Scale(
-            Constant::from_numbers(real(shape), factors.broadcast(shape)),
-            Default::default(),
-        ),
-        Definition::Threshold(levels) => {
-            Op::Threshold(Constant::from_numbers(real(shape), levels.broadcast(shape)))
-        }
-        Definition::Delay(delays) => delay(&delays.broadcast(shape), shape, reading.dt)?,
-        Definition::Neuron(fields) => {
-            let behaviour: Behaviour = fields.behaviour(shape, reading)?;
-            feedback_threshold = behaviour.feedback_threshold;
-            let mut neurons = Neurons::at_rest(behaviour.dynamics);
-            neurons.initial[StateKind::Voltage] = behaviour.initial_voltage;
-            Op::Neuron(Box::new(neurons))
-        }
-    };
-    Ok(Part { layer, geometry, op, feedback_threshold })
-}
-
-/// The dialect's pools pad both sides alike. One that does not becomes a convolution of each channel.
-fn pool(mean: bool, window: Window) -> Op {
-    if window.axes.iter().all(|axis| axis.padding[0] == axis.padding[1]) {
-        return Op::Pool { mean, window };
-    }
-    let [down, across] = window.plane();
-    let weight = if mean { 1.0 / window.taps() as f64 } else { 1.0 };
-    let shaped = real(&[window.output_channels, 1, down.kernel, across.kernel]);
-    let weights = Constant::from_numbers(shaped, std::iter::repeat(weight));
-    Op::Conv(Synapse { weights, bias: None, w_scale: None }, window)
-}
-
-fn delay(delays: &[f64], shape: &[usize], dt: f64) -> Result<Op, String> {
-    let whole = |delay: &f64| {
-        let (exact, steps) = (delay / dt, (delay / dt).round());
-        if steps < 0.0 || (exact - steps).abs() > ROUNDING * steps.max(1.0) {
-            return Err(format!(
-                "has a delay of {:e}, which is not a whole number of steps of {dt:e}; check --dt",
-                *delay as f32
-            ));
-        }
-        // A longer one is past the limit on size either way.
-        Ok(steps.min(limits::TOTAL_SIGNAL_ELEMENTS as f64) as i32)
-    };
-    let steps: Vec<_> = delays.iter().map(whole).collect::<Result<_, _>>()?;
-    let length = steps.iter().max().map_or(1, |&longest| longest as usize + 1);
-    Ok(Op::Delay { steps: Constant::from_vec(Shaped::new(Element::I32, shape), steps), length })
-}
-
-fn real(shape: &[usize]) -> Shaped {
-    Shaped::new(Element::F32, shape)
-}
-
-fn wire(parts: &[Part]) -> Network {
-    let is_silent_at_rest = |part: &Part| {
-        matches!(part.op, Op::Input | Op::Delay { .. }) || is_neuron(&part.layer.kind)
-    };
-    let mut wanted_late = vec![false; parts.len()];
-    parts.iter().flat_map(|part| &part.layer.late).for_each(|&source| wanted_late[source] = true);
-    for (index, part) in parts.iter().enumerate().rev() {
-        if wanted_late[index] && !is_silent_at_rest(part) {
-            part.layer.now.iter().for_each(|&source| wanted_late[source] = true);
-        }
-    }
-
-    let mut network = Network::default();
-    let mut now = vec![None; parts.len()];
-    let by_name = || {
-        itertools::Itertools::sorted_by_key(parts.iter().enumerate(), |(_, part)| &part.layer.name)
-    };
-    for (index, part) in by_name().filter(|(_, part)| matches!(part.op, Op::Input)) {
-        now[index] =
-            Some(network.add(
-                Node::new(Op::Input, &[], real(&part.geometry.output)).named(&part.layer.name),
-            ));
-    }
-
-    // The states, each with the layer whose output, or else whose late input, it keeps.
-    let mut states = Vec::new();
-    let mut before = vec![None; parts.len()];
-    let values = |of: &[Option<NodeId>], layers: &[usize]| {
-        layers.iter().filter_map(|&layer| of[layer]).collect::<Vec<_>>()
-    };
-    for (index, part) in parts.iter().enumerate().filter(|&(index, _)| wanted_late[index]) {
-        let mut state = |network: &mut Network, shape| {
-            let id = network.add(Node::new(
-                Op::Previous { source: NodeId(0), initial: None },
-                &[],
-                real(shape),
-            ));
-            states.push((id, index));
-            id
-        };
-        if is_silent_at_rest(part) {
-            before[index] = Some(state(&mut network, &part.geometry.output));
-            continue;
-        }
-        let mut terms = values(&before, &part.layer.now);
-        if !part.layer.late.is_empty() {
-            terms.push(state(&mut network, &part.geometry.input));
-        }
-        let first = network.nodes.len();
-        before[index] = Some(apply(&mut network, part, &terms));
-        network.nodes[first..].iter_mut().for_each(|node| node.late = true);
-    }
-
-    for (index, part) in parts.iter().enumerate().filter(|(_, part)| !matches!(part.op, Op::Input))
-    {
-        let terms = [values(&now, &part.layer.now), values(&before, &part.layer.late)].concat();
-        now[index] = Some(apply(&mut network, part, &terms));
-    }
-    let now: Vec<_> = now.into_iter().flatten().collect();
-    for (state, index) in states {
-        let part = &parts[index];
-        let source = match is_silent_at_rest(part) {
-            true => fed_back(&mut network, part, now[index]),
-            false => sum(&mut network, &values(&before, &part.layer.late), &part.geometry.input),
-        };
-        network[state].op = Op::Previous { source, initial: None };
-    }
-    let outputs = by_name().filter(|(_, part)| part.layer.kind == "Output");
-    network.outputs = outputs
-        .map(|(index, part)| Output { name: part.layer.name.clone(), source: now[index] })
-        .collect();
+    let mut writer = Writer { parts: &plan.parts, step, constants: HashMap::new() };
+    let layers = writer.layers();
+    let mut step = writer.step;
     // Layers that lead nowhere stay, so that they can be recorded.
-    network.pruned(
-        now.iter()
-            .zip(wanted_late)
-            .filter(|(_, late)| !late)
-            .map(|(&id, _)| id)
-            .chain(before.into_iter().flatten()),
-    )
+    step.prune(editor, &layers);
+    check_size(&step).map_err(|(_, why)| why)?;
+    step.commit(editor);
+    Ok(())
 }
 
-/// What a recurrent edge from this node takes into the next step.
-fn fed_back(network: &mut Network, part: &Part, node: NodeId) -> NodeId {
-    let Some(threshold) = &part.feedback_threshold else { return node };
-    let shaped = || real(&part.geometry.output);
-    let voltage = network.add(Node::new(Op::State(StateKind::Voltage), &[node], shaped()));
-    network.add(Node::new(Op::Threshold(threshold.clone()), &[voltage], shaped()))
+struct Writer<'p, 'c, 'a> {
+    parts: &'p [Part],
+    step: Step<'c, 'a>,
+    /// By the name of their global. A layer that is computed both late and now has one set.
+    constants: HashMap<String, Value<'c, 'a>>,
 }
 
-fn apply(network: &mut Network, part: &Part, terms: &[NodeId]) -> NodeId {
-    let input = sum(network, terms, &part.geometry.input);
-    if part.layer.kind == "Output" {
-        return input;
-    }
-    network.add(
-        Node::new(part.op.clone(), &[input], real(&part.geometry.output)).named(&part.layer.name),
-    )
+/// Which step's value of a layer is computed.
+#[derive(Clone, Copy, PartialEq)]
+enum Time {
+    Now,
+    Late,
 }
 
-fn sum(network: &mut Network, terms: &[NodeId], shape: &[usize]) -> NodeId {
-    let in_shape = |&term: &NodeId| match network[term].shaped.shape == shape {
-        true => term,
-        false => network.add(Node::new(Op::Alias, &[term], real(shape))),
-    };
-    match terms.iter().map(in_shape).collect::<Vec<_>>()[..] {
-        [] => network.add(Node::new(
-            Op::Constant(Constant::from_numbers(real(shape), [0.0])),
-            &[],
-            real(shape),
-        )),
-        [only] => only,
-        ref terms => network.add(Node::new(Op::Sum, terms, real(shape))),
-    }
+/// A value for each layer, where it has been computed.
+type Values<'c, 'a> = Vec<Option<Value<'c, 'a>>>;
+
+fn values_of<'c, 'a>(values: &Values<'c, 'a>, layers: &[usize]) -> Vec<Value<'c, 'a>> {
+    layers.iter().filter_map(|&layer| values[layer]).collect()
 }
 
-/// Equal for two imports of one graph that behave alike.
-pub fn fingerprint(network: &Network) -> u64 {
-    let hasher = &mut DefaultHasher::new();
-    for node in &network.nodes {
-        node.inputs.hash(hasher);
-        match &node.op {
-            Op::Delay { steps, .. } => steps.bytes().hash(hasher),
-            Op::Neuron(neurons) => {
-                neurons.dynamics.firing.hash(hasher);
-                neurons.initial[StateKind::Voltage].as_ref().map(Constant::bytes).hash(hasher);
-                for coefficient in neurons.dynamics.parameters.values() {
-                    match coefficient {
-                        None => 0.hash(hasher),
-                        Some(Coefficient::Uniform(number)) => {
-                            (1, number.to_f64().to_bits()).hash(hasher)
-                        }
-                        Some(Coefficient::PerNeuron(each)) => (2, each.bytes()).hash(hasher),
-                    }
-                }
-            }
-            _ => {}
+/// Whether its output before the first step is 0, so that a state can hold its last one.
+fn is_silent_at_rest(part: &Part) -> bool {
+    matches!(part.operation, Operation::Input | Operation::Delay { .. } | Operation::Neurons(_))
+}
+
+/// For each layer, whether its value of the step before is needed.
+fn wanted_late(parts: &[Part]) -> Vec<bool> {
+    let mut wanted = vec![false; parts.len()];
+    parts.iter().flat_map(|part| &part.late).for_each(|&source| wanted[source] = true);
+    for (index, part) in parts.iter().enumerate().rev() {
+        if wanted[index] && !is_silent_at_rest(part) {
+            part.now.iter().for_each(|&source| wanted[source] = true);
         }
     }
-    hasher.finish()
+    wanted
+}
+
+impl<'c: 'a, 'a> Writer<'_, 'c, 'a> {
+    /// Writes the ports, the states and all layers. Returns one value of each layer.
+    fn layers(&mut self) -> Vec<Value<'c, 'a>> {
+        let parts = self.parts;
+        let by_name = (0..parts.len()).sorted_by_key(|&index| &parts[index].name).collect_vec();
+        let is_input = |index: &usize| matches!(parts[*index].operation, Operation::Input);
+        let mut now = vec![None; parts.len()];
+        for index in by_name.iter().copied().filter(is_input) {
+            let value =
+                self.step.add_argument(&parts[index].output, self.builder(index).location());
+            self.step.inputs.push(Terminal { value, label: Label::named(&parts[index].name) });
+            now[index] = Some(value);
+        }
+
+        // For each of the first states, the layer whose output, or else whose late input, it keeps.
+        let mut owners = Vec::new();
+        let mut before = vec![None; parts.len()];
+        for index in wanted_late(parts).into_iter().positions(|is_wanted| is_wanted) {
+            let part = &parts[index];
+            if is_silent_at_rest(part) {
+                owners.push(index);
+                before[index] = Some(self.state(index, &part.output, "previous"));
+                continue;
+            }
+            let mut terms = values_of(&before, &part.now);
+            if !part.late.is_empty() {
+                owners.push(index);
+                terms.push(self.state(index, &part.input, "previous"));
+            }
+            before[index] = Some(self.layer(index, &terms, Time::Late));
+        }
+
+        for index in (0..parts.len()).filter(|index| !is_input(index)) {
+            let terms =
+                [values_of(&now, &parts[index].now), values_of(&before, &parts[index].late)];
+            now[index] = Some(self.layer(index, &terms.concat(), Time::Now));
+        }
+        let now = now.into_iter().flatten().collect_vec();
+        for (state, index) in owners.into_iter().enumerate() {
+            let after = if is_silent_at_rest(&parts[index]) {
+                self.fed_back(index, now[index])
+            } else {
+                self.sum(index, &values_of(&before, &parts[index].late), Time::Now)
+            };
+            let owner = self.node_of(after).map(|node| format!("{node}:")).unwrap_or_default();
+            self.step.states[state].after = after;
+            self.step.states[state].label.name = owner + "previous";
+        }
+        for index in by_name {
+            if matches!(parts[index].operation, Operation::Output) {
+                self.step.add_output(now[index], Label::named(&parts[index].name));
+            }
+        }
+        before.into_iter().zip(now).map(|(before, now)| before.unwrap_or(now)).collect()
+    }
+
+    /// A builder whose ops have this layer's name as their location.
+    fn builder(&self, index: usize) -> Builder<'c, 'a> {
+        let b = self.step.builder();
+        b.at(Location::name(b.context(), &self.parts[index].name, Location::unknown(b.context())))
+    }
+
+    /// The name of the node that gives the value, if one does.
+    fn node_of(&self, value: Value<'c, 'a>) -> Option<String> {
+        let input = self.step.inputs.iter().find(|input| input.value == value);
+        let of_op = || attribute::<str>(defining_op(value)?, NODE).map(Into::into);
+        input.map(|input| input.label.name.clone()).or_else(of_op)
+    }
+
+    fn state(&mut self, index: usize, shaped: &Shaped, what: &str) -> Value<'c, 'a> {
+        let before = self.step.add_argument(shaped, self.builder(index).location());
+        let label = Label::named(format!("{}:{what}", self.parts[index].name));
+        self.step.states.push(State { before, after: before, label });
+        before
+    }
+
+    fn constant(&mut self, index: usize, what: &str, elements: &Constant) -> Value<'c, 'a> {
+        // Node names may hold anything, so the symbol has the layer's number instead.
+        let b = self.builder(index);
+        *self.constants.entry(format!("{what}_{index}")).or_insert_with_key(|symbol| {
+            let value = tensor_constant(b, elements);
+            defining_op(value).inspect(|&op| b.annotate::<str>(op, SYMBOL, symbol));
+            value
+        })
+    }
+
+    /// A layer's input: the sum of the values on its edges.
+    fn sum(&self, index: usize, terms: &[Value<'c, 'a>], time: Time) -> Value<'c, 'a> {
+        let (b, shaped) = (self.builder(index), &self.parts[index].input);
+        if terms.is_empty() {
+            return b.constant(shaped.tensor(b.context()), 0);
+        }
+        let sum = b.sum(&terms.iter().map(|&term| reshape(b, term, &shaped.shape)).collect_vec());
+        if let Some(op) = defining_op(sum).filter(|_| time == Time::Late && sum != terms[0]) {
+            b.annotate::<Unit>(op, LATE, true);
+        }
+        sum
+    }
+
+    /// Writes a layer's op, and returns its output.
+    fn layer(&mut self, index: usize, terms: &[Value<'c, 'a>], time: Time) -> Value<'c, 'a> {
+        let (b, part) = (self.builder(index), &self.parts[index]);
+        let x = self.sum(index, terms, time);
+        let y = || empty(b, &part.output);
+        let op = match &part.operation {
+            Operation::Input | Operation::Output => return x,
+            // A copy, so that the node has an op to carry its name.
+            Operation::Reshape if part.input == part.output => b.insert(snn::convert(x, y())),
+            Operation::Reshape => {
+                defining_op(reshape(b, x, &part.output.shape)).expect("the shape has changed")
+            }
+            Operation::Linear(synapse) => {
+                let (weights, bias) = self.synapse(index, synapse);
+                b.insert(snn::linear(x, weights, y()).bias(bias))
+            }
+            Operation::Conv(synapse, window) => {
+                let (weights, bias) = self.synapse(index, synapse);
+                convolution(b, window, [x, weights, y()], bias)
+            }
+            Operation::Pool { mean, window } => pool(b, *mean, window, x, y()),
+            Operation::Scale(factors) => {
+                b.insert(snn::scale(x, self.constant(index, "factors", factors), y()))
+            }
+            Operation::Threshold(levels) => {
+                b.insert(snn::threshold(x, self.constant(index, "thresholds", levels), y()))
+            }
+            Operation::Delay { steps, length } => self.delay(index, x, steps, *length),
+            Operation::Neurons(behaviour) => self.neurons(index, x, behaviour),
+        };
+        b.annotate::<str>(op, NODE, &part.name);
+        if time == Time::Late {
+            b.annotate::<Unit>(op, LATE, true);
+        }
+        results(op)[0]
+    }
+
+    /// The weights and the bias.
+    fn synapse(
+        &mut self,
+        index: usize,
+        synapse: &Synapse,
+    ) -> (Value<'c, 'a>, Option<Value<'c, 'a>>) {
+        let weights = self.constant(index, "weights", &synapse.weights);
+        (weights, synapse.bias.as_ref().map(|bias| self.constant(index, "bias", bias)))
+    }
+
+    fn delay(
+        &mut self,
+        index: usize,
+        x: Value<'c, 'a>,
+        steps: &Constant,
+        length: usize,
+    ) -> OperationRef<'c, 'a> {
+        let (b, shaped) = (self.builder(index), &self.parts[index].output);
+        let history = Shaped::new(shaped.element, &[length, shaped.count()]);
+        let history = self.state(index, &history, "history");
+        let cursor = self.state(index, &Shaped::new(Element::I32, &[1]), "cursor");
+        let steps = self.constant(index, "steps", steps);
+        let op = b.insert(snn::delay(x, steps, history, cursor, empty(b, shaped)));
+        self.step.carry(history, results(op)[1]);
+        self.step.carry(cursor, results(op)[2]);
+        op
+    }
+
+    fn neurons(
+        &mut self,
+        index: usize,
+        x: Value<'c, 'a>,
+        behaviour: &Behaviour,
+    ) -> OperationRef<'c, 'a> {
+        let (b, shaped) = (self.builder(index), &self.parts[index].output);
+        let has_current = behaviour.dynamics.has_current;
+        let current = has_current.then(|| self.state(index, shaped, "current"));
+        let voltage = self.state(index, shaped, "voltage");
+        let state = self.step.states.last_mut().expect("it has just been added");
+        state.label.initial = behaviour.initial_voltage.clone();
+
+        let constant = |parameter: snn::Parameter, each: &Constant| {
+            self.constant(index, parameter.name(has_current), each)
+        };
+        let op = behaviour.dynamics.map(constant).insert(b, x, current, voltage, empty(b, shaped));
+        for (before, &after) in current.into_iter().chain([voltage]).zip(&results(op)[1..]) {
+            self.step.carry(before, after);
+        }
+        op
+    }
+
+    /// What a recurrent edge from this layer takes into the next step.
+    fn fed_back(&mut self, index: usize, output: Value<'c, 'a>) -> Value<'c, 'a> {
+        let (b, part) = (self.builder(index), &self.parts[index]);
+        let Operation::Neurons(behaviour) = &part.operation else { return output };
+        let Some(levels) = &behaviour.feedback_threshold else { return output };
+        let neurons: NeuronOpInterface = defining_op(output).expect("the layer is neurons");
+        let (_, voltage) = neurons.updated_states();
+        let levels = self.constant(index, "thresholds", levels);
+        b.value(snn::threshold(voltage, levels, empty(b, &part.output)))
+    }
+}
+
+fn per_axis(window: &Window, setting: impl Fn(&Axis) -> usize) -> Vec<i64> {
+    window.axes.iter().map(|axis| setting(axis) as i64).collect()
+}
+
+fn convolution<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    window: &Window,
+    [x, weights, y]: [Value<'c, 'a>; 3],
+    bias: Option<Value<'c, 'a>>,
+) -> OperationRef<'c, 'a> {
+    let stride = per_axis(window, |axis| axis.stride);
+    let padding = per_axis(window, |axis| axis.padding[0]);
+    let padding_end = Some(per_axis(window, |axis| axis.padding[1])).filter(|end| *end != padding);
+    let dilation =
+        Some(per_axis(window, |axis| axis.dilation)).filter(|all| all.iter().any(|&each| each > 1));
+    let groups = (window.groups > 1).then_some(window.groups as i64);
+    if window.axes.len() == 1 {
+        let op = snn::conv1d(x, weights, y)
+            .bias(bias)
+            .groups(groups)
+            .stride(stride[0])
+            .padding(padding[0]);
+        b.insert(op.padding_end(padding_end.map(|all| all[0])).dilation(dilation.map(|all| all[0])))
+    } else {
+        let op = snn::conv2d(x, weights, y)
+            .bias(bias)
+            .groups(groups)
+            .stride(&*stride)
+            .padding(&*padding);
+        b.insert(op.padding_end(padding_end.as_deref()).dilation(dilation.as_deref()))
+    }
+}
+
+fn pool<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    is_mean: bool,
+    window: &Window,
+    x: Value<'c, 'a>,
+    y: Value<'c, 'a>,
+) -> OperationRef<'c, 'a> {
+    let kernel = per_axis(window, |axis| axis.kernel);
+    let stride = per_axis(window, |axis| axis.stride);
+    let padding = per_axis(window, |axis| axis.padding[0]);
+    if is_mean {
+        b.insert(snn::avgpool2d(x, y, &kernel).stride(&*stride).padding(&*padding))
+    } else {
+        b.insert(snn::sumpool2d(x, y, &kernel).stride(&*stride).padding(&*padding))
+    }
 }

@@ -4,9 +4,9 @@
 //! front, as NIR wants, but leaves all that follows a Flatten in the old order. Reordering those
 //! parameters once costs nothing when the network runs.
 
-use super::Layer;
 use super::definition::Definition;
 use super::fields::Array;
+use super::layer::Layer;
 use crate::error::Problem;
 use mlir_bridge::Constant;
 use std::sync::Arc;

@@ -2,11 +2,23 @@
 
 use super::fields::{Array, Budget, Fields};
 use super::file::{IDENTITY, RawNode};
-use super::neurons::NeuronFields;
+use super::neuron_fields::NeuronFields;
 use crate::dialect::Sliding;
-use crate::network::Synapse;
 use mlir_bridge::{Constant, Shaped};
 use std::sync::Arc;
+
+/// A node as its file has it.
+pub struct Node {
+    /// The type, as the file names it.
+    pub kind: String,
+    pub definition: Result<Definition, String>,
+}
+
+#[derive(Clone)]
+pub struct Synapse {
+    pub weights: Constant,
+    pub bias: Option<Constant>,
+}
 
 #[derive(Clone)]
 pub enum Definition {
@@ -99,7 +111,7 @@ fn synapse(fields: &mut Fields, rank: usize) -> Result<Synapse, String> {
             Constant::from_numbers(Shaped::new(bias.element(), &[outputs]), bias.numbers().cycle())
         }),
     };
-    Ok(Synapse { weights, bias, w_scale: None })
+    Ok(Synapse { weights, bias })
 }
 
 fn convolution(fields: &mut Fields, rank: usize) -> Result<Definition, String> {

@@ -1,8 +1,7 @@
 //! How each framework steps each type of neuron that it exports.
 
-use super::neurons::NeuronFields;
-use super::options::ResetMode;
-use super::settings::Chosen;
+use super::choices::{Chosen, ResetMode};
+use super::neuron_fields::NeuronFields;
 use crate::dialect::{Fire, Firing, Reset};
 use std::fmt::{self, Display};
 use std::str::FromStr;
@@ -58,7 +57,7 @@ pub(super) enum Start {
 
 /// What a layer's place in the file says about the class that it was exported from.
 #[derive(Clone, Copy)]
-pub(super) struct Provenance {
+pub struct Provenance {
     /// It is the `lif` of a recurrent cell, such as snnTorch's `RLeaky`.
     pub is_recurrent_cell: bool,
     /// The file was written by a `nir` package before 1.0.

@@ -1,9 +1,9 @@
 //! What a NIR file leaves out and the user supplies, and how that is written as flags.
 
+use super::choices::ResetMode;
 use super::frameworks::Framework;
 use itertools::Itertools;
 use std::fmt::{self, Display};
-use std::str::FromStr;
 
 /// What a NIR file does not say about itself.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -47,17 +47,6 @@ pub enum Setting {
     MaxSpikes(u32),
     /// Sinabs' `norm_input`: whether the input is scaled by `1 - decay`.
     NormInput(bool),
-}
-
-/// What a spike does to the voltage, as users know it. Parse one from its name, such as `zero`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ResetMode {
-    /// Set it to the file's `v_reset`, which is usually 0.
-    Zero,
-    /// Subtract the threshold.
-    Subtract,
-    /// Leave it as it is.
-    None,
 }
 
 impl ImportOptions {
@@ -104,32 +93,6 @@ impl Setting {
             Self::MaxSpikes(most) => Some(most.to_string()),
             Self::NormInput(is_on) => Some(is_on.to_string()),
         }
-    }
-}
-
-impl ResetMode {
-    /// Every mode.
-    pub const ALL: [Self; 3] = [Self::Zero, Self::Subtract, Self::None];
-}
-
-impl FromStr for ResetMode {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let found = Self::ALL.into_iter().find(|mode| mode.to_string() == name);
-        found.ok_or_else(|| {
-            format!("no reset is named '{name}'; the choices are {}", Self::ALL.iter().join(", "))
-        })
-    }
-}
-
-impl Display for ResetMode {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Zero => "zero",
-            Self::Subtract => "subtract",
-            Self::None => "none",
-        })
     }
 }
 

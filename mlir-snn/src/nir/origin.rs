@@ -3,10 +3,10 @@
 //! Each exporter computes `tau` and `r` by a formula of its own. So a neuron's parameters can rule a
 //! framework out, and they often give the time step that the formula used.
 
-use super::Layer;
 use super::fields::Array;
 use super::frameworks::Framework;
-use super::neurons::NeuronFields;
+use super::layer::Layer;
+use super::neuron_fields::NeuronFields;
 use itertools::Itertools;
 
 /// The relative error that rounding in a file may have caused.

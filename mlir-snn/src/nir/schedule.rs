@@ -1,7 +1,6 @@
 //! Puts the nodes in their order of execution, and finds the edges that close cycles.
 
-use super::Node;
-use super::definition::is_neuron;
+use super::definition::{Node, is_neuron};
 use crate::error::Problem;
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,8 +1,11 @@
 //! The options that `identify` may try on a graph: where to start, and what to change next.
 
+use super::choices::ResetMode;
 use super::frameworks::Framework;
-use super::options::{ImportOptions, NodeSetting, ResetMode, Setting};
-use super::{Graph, Layer, fingerprint, origin};
+use super::graph::Graph;
+use super::layer::Layer;
+use super::options::{ImportOptions, NodeSetting, Setting};
+use super::origin;
 use itertools::{Itertools, iproduct};
 
 /// The steps to try where neither the user nor the file gives one, after the framework's default.
@@ -123,7 +126,7 @@ impl<'g> Candidates<'g> {
     }
 
     fn dynamics(&self, options: &ImportOptions) -> Option<u64> {
-        self.graph.import(options).network.as_ref().map(fingerprint)
+        self.graph.import(options).plan.map(|plan| plan.fingerprint())
     }
 
     fn neuron_names(&self) -> impl Iterator<Item = String> + Clone {

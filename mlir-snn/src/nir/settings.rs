@@ -1,24 +1,14 @@
 //! Works out which of the user's settings hold for each layer of neurons.
 
-use super::Layer;
+use super::choices::Chosen;
 use super::frameworks::Framework;
-use super::neurons::NeuronFields;
-use super::options::{NodeSetting, ResetMode, Setting};
+use super::layer::Layer;
+use super::neuron_fields::NeuronFields;
+use super::options::{NodeSetting, Setting};
 use itertools::Itertools;
 
 /// The floor that Sinabs' `from_model` gives to the neurons that it makes.
 const CONVERTED_FLOOR: f64 = -1.0;
-
-/// The settings of one layer. `None` stands for the framework's default.
-#[derive(Clone, Copy, Default)]
-pub struct Chosen {
-    pub reset: Option<ResetMode>,
-    pub no_reset_delay: bool,
-    pub v_min: Option<f64>,
-    pub v_reset: Option<f64>,
-    pub max_spikes: Option<u32>,
-    pub norm_input: Option<bool>,
-}
 
 /// The user's settings, checked against a graph.
 pub struct Settings {

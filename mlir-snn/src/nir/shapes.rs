@@ -1,23 +1,13 @@
 //! Infers every node's shape from the edges. The shapes that files state are often wrong.
 
-use super::Layer;
 use super::definition::Definition;
 use super::fields::{Array, without_leading_units};
 use super::frameworks::Framework;
+use super::layer::{Geometry, Layer};
 use crate::dialect::Window;
 use crate::error::Problem;
 use crate::limits;
 use std::sync::Arc;
-
-#[derive(Clone)]
-pub struct Geometry {
-    /// The shape that the node takes its input in.
-    pub input: Vec<usize>,
-    pub output: Vec<usize>,
-    pub window: Option<Window>,
-    /// The batch axes that the file has here and these shapes lack.
-    batch_axes: usize,
-}
 
 /// Gives each layer its geometry.
 ///

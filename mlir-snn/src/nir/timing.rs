@@ -1,8 +1,8 @@
 //! Settles the framework and the time step, or says what the user must add. It never guesses.
 
-use super::Layer;
 use super::definition::is_neuron;
 use super::frameworks::Framework;
+use super::layer::Layer;
 use super::options::{ImportOptions, step_text};
 use super::origin::{self, SNNTORCH_STEP};
 use itertools::Itertools;

@@ -1,8 +1,8 @@
 //! Mends the edges that exporters are known to get wrong, and refuses a graph that has lost some.
 
-use super::Layer;
 use super::definition::{Definition, is_neuron};
 use super::frameworks::Framework;
+use super::layer::Layer;
 use crate::error::Problem;
 use itertools::Itertools;
 use std::collections::HashSet;

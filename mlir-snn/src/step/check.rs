@@ -31,26 +31,32 @@ pub fn check<'c: 'a, 'a>(step: &Step<'c, 'a>) -> Result<(), OpError<'c>> {
     if step.returned().any(is_empty) {
         return Err(OpError::new(function, "returns a tensor that nothing has written"));
     }
-    let mut size = Size::default();
-    for input in &step.inputs {
-        size.add(Some(&input.label.name), shaped(input.value).count(), 1)
-            .map_err(|why| OpError::new(function, why))?;
-    }
     let checker = Checker::new(step);
     for op in step.ops() {
-        checker.op(op).and_then(|()| size.add_op(op)).map_err(|why| OpError::new(op, why))?;
+        checker.op(op).map_err(|why| OpError::new(op, why))?;
         for inner in op.regions().flat_map(mlir_bridge::blocks).flat_map(operations) {
             within_region(inner).map_err(|why| OpError::new(inner, why))?;
         }
+    }
+    check_size(step).map_err(|(op, why)| OpError::new(op, format!("is too large: {why}")))
+}
+
+/// Finds the op that takes a network past the [`limits`]. Its signals must have static shapes.
+pub fn check_size<'c: 'a, 'a>(step: &Step<'c, 'a>) -> Result<(), (OperationRef<'c, 'a>, String)> {
+    let function = step.function.operation();
+    let mut size = Size::default();
+    for input in &step.inputs {
+        size.add(Some(&input.label.name), shaped(input.value).count(), 1)
+            .map_err(|why| (function, why))?;
+    }
+    for op in step.ops() {
+        size.add_op(op).map_err(|why| (op, why))?;
     }
     // A neuron's states are as large as its output, and are not counted twice.
     let states = step.states.iter().map(|state| shaped(state.before).count());
     if states.fold(0, usize::saturating_add) > 2 * limits::TOTAL_SIGNAL_ELEMENTS {
         let limit = 2 * limits::TOTAL_SIGNAL_ELEMENTS;
-        return Err(OpError::new(
-            function,
-            format!("is too large: its states have over {limit} elements, the limit"),
-        ));
+        return Err((function, format!("its states have over {limit} elements, the limit")));
     }
     Ok(())
 }
@@ -262,15 +268,12 @@ impl Size {
         let name = || node.map_or("a signal".into(), |name| format!("node '{name}'"));
         let (most, most_in_all) = (limits::SIGNAL_ELEMENTS, limits::TOTAL_SIGNAL_ELEMENTS);
         if elements > most {
-            return Err(format!(
-                "is too large: {} has {elements} elements; the limit is {most}",
-                name()
-            ));
+            return Err(format!("{} has {elements} elements; the limit is {most}", name()));
         }
         self.0 = self.0.saturating_add(elements.saturating_mul(copies));
         if self.0 > most_in_all {
             return Err(format!(
-                "is too large: {} takes the network's signals and delays past {most_in_all} elements, the limit",
+                "{} takes the network's signals and delays past {most_in_all} elements, the limit",
                 name()
             ));
         }

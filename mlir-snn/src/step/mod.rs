@@ -16,6 +16,7 @@ pub(crate) mod content;
 pub(crate) mod finite;
 pub(crate) mod function;
 mod label;
+pub(crate) mod outline;
 pub(crate) mod rate;
 mod stored;
 pub(crate) mod units;

@@ -4,13 +4,13 @@
 //! argument. A state that only one neuron or delay uses is updated in place. And a tree of `arith`
 //! and `math` ops becomes one `linalg.generic`, with no buffers inside it.
 
-use crate::dialect::SynapseOpInterface;
 use crate::dialect::arithmetic::Arithmetic;
 use crate::dialect::attributes::{self, SYMBOL};
 use crate::dialect::constants::{constant, constant_attribute, global_of, load_global, splat};
 use crate::dialect::forms::{Slice, alloca, elementwise, reshape, reshaped, results};
 use crate::dialect::operands::{Written, destinations, is_arithmetic};
 use crate::dialect::types::{is_mask, scalar_type, shaped};
+use crate::dialect::{ConvertOp, SynapseOpInterface};
 use crate::step::check::check;
 use crate::step::function::{self, Entry};
 use crate::step::units::Units;
@@ -117,6 +117,9 @@ impl<'c: 'a, 'a> Writer<'_, 'c, 'a> {
                 true => _ = self.waiting.insert(result.into(), position),
                 false => self.arithmetic(op),
             }
+        } else if let Some(source) = named_copy(op) {
+            let copy = memref::copy(self.buffer(source), self.allocate(result));
+            attributes::copy(self.editor, op, b.insert(copy));
         } else if let Some(written) = destinations(op) {
             self.computation(op, &written);
         } else if let Some(source) = reshaped(op) {
@@ -320,6 +323,13 @@ impl<'c: 'a, 'a> Writer<'_, 'c, 'a> {
             self.b.insert(copy);
         }
     }
+}
+
+/// The input of an `snn.convert` that changes nothing, and is there to carry a node's name.
+fn named_copy<'c: 'a, 'a>(op: OperationRef<'c, 'a>) -> Option<Value<'c, 'a>> {
+    let convert = ConvertOp::cast(op).filter(|_| op.discardable_attribute_count() > 0)?;
+    let is_copy = convert.input().r#type() == convert.output().r#type() && convert.unit().is_none();
+    is_copy.then(|| convert.input())
 }
 
 /// The scalar that fills a constant tensor.
