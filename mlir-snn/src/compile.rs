@@ -13,7 +13,7 @@ const PLAIN_PASSES: &str = "function(sroa,early-cse<memssa>,instcombine<no-verif
     loop-mssa(loop-rotate,licm),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg)";
 
 /// The way from the `snn` dialect to loops.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Lowering {
     /// Event-driven, fused and vectorised.
     #[default]

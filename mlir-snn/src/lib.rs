@@ -19,7 +19,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod call;
 mod check;
+#[cfg(feature = "cli")]
+pub mod cli;
 mod compile;
 pub mod data;
 pub mod dialect;
@@ -30,6 +33,7 @@ mod equivalence;
 mod error;
 mod hdf5;
 mod identify;
+mod layers;
 pub mod limits;
 mod lower;
 mod mistaken;
@@ -42,6 +46,7 @@ mod quantize;
 mod random;
 mod runtime;
 pub mod step;
+mod table;
 mod transform;
 
 pub use check::{NodeReport, Report, check};

@@ -17,7 +17,7 @@ use melior::Context;
 use melior::ir::operation::OperationLike;
 use melior::ir::{Module, Operation};
 use mlir_bridge::ods::attribute;
-use mlir_bridge::{DetachedModule, View, context_of, edit};
+use mlir_bridge::{Destination, DetachedModule, View, context_of, edit};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -80,8 +80,32 @@ impl Model {
                 format!("IR already holds its rules, so it cannot take {options}"),
             ));
         }
-        let (bytes, context) = (std::fs::read(path).in_file(path)?, context());
-        Self::from_module(&mlir_bridge::parse(&context, &bytes, &path.to_string_lossy())?)
+        Self::from_bytes(&std::fs::read(path).in_file(path)?, &path.to_string_lossy())
+    }
+
+    /// Reads IR as text or as bytecode. Errors call it by `name`.
+    pub fn from_bytes(bytes: &[u8], name: &str) -> Result<Self> {
+        Self::from_module(&mlir_bridge::parse(&context(), bytes, name)?)
+    }
+
+    /// The IR as bytecode, in the form that it was given in.
+    pub fn to_bytecode(&self) -> Result<Vec<u8>> {
+        Ok(self.ir.attach(&private_context())?.as_operation().write_bytecode())
+    }
+
+    /// Writes the IR for [`Self::load`]: as bytecode to a `.mlirbc` file, or as text to a `.mlir` file.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        if !is_ir(path) {
+            return Err(Error::file(path, "a model's file must end in .mlirbc or .mlir"));
+        }
+        let destination = Destination::new(Some(path), &[])?;
+        let bytes = if path.extension().is_some_and(|text| text.eq_ignore_ascii_case("mlir")) {
+            self.ir.attach(&private_context())?.as_operation().to_string().into()
+        } else {
+            self.to_bytecode()?
+        };
+        Ok(destination.write(|writer| writer.write_all(&bytes))?)
     }
 
     /// Reads the module's `@snn_forward_step`, in either form. The model depends on neither the

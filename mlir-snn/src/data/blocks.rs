@@ -1,5 +1,6 @@
 //! Samples and steps, and the blocks that they are cut into.
 
+use crate::runtime::Port;
 use std::fmt::{self, Display};
 use std::ops::Range;
 
@@ -16,7 +17,8 @@ pub struct Extent {
     pub time_major: bool,
 }
 
-/// Some steps of some samples. Its values are laid out as `[samples, steps, frame]`.
+/// Some steps of some samples. Its values are laid out as `[samples, steps, frame]`, or as
+/// `[samples, frame]` for a port that is given or taken once.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {
     /// The samples.
@@ -31,8 +33,11 @@ impl Extent {
         Block { samples: 0..self.samples, steps: 0..self.steps }
     }
 
-    /// A file's leading axes, given one thing for the samples and one for the steps.
-    pub(super) fn in_file_order<T>(self, samples: T, steps: T) -> Vec<T> {
+    /// The leading axes of a port's file, given one thing for the samples and one for the steps.
+    pub(super) fn in_file_order<T>(self, port: &Port, samples: T, steps: T) -> Vec<T> {
+        if port.is_once {
+            return Vec::from_iter(self.has_sample_axis.then_some(samples));
+        }
         match (self.has_sample_axis, self.time_major) {
             (false, _) => vec![steps],
             (true, false) => vec![samples, steps],
@@ -59,6 +64,18 @@ impl Block {
     /// The number of frames.
     pub fn frames(&self) -> usize {
         self.samples.len() * self.steps.len()
+    }
+
+    /// The number of values that the port has in it.
+    pub fn values(&self, port: &Port) -> usize {
+        self.samples.len() * port.frames(self.steps.len()) * port.size()
+    }
+
+    /// Where among the port's values in it one frame is. Samples and steps count from its first.
+    #[inline]
+    pub fn frame(&self, port: &Port, sample: usize, step: usize) -> Range<usize> {
+        let frame = if port.is_once { sample } else { sample * self.steps.len() + step };
+        frame * port.size()..(frame + 1) * port.size()
     }
 }
 

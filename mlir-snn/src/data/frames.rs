@@ -6,6 +6,7 @@ use super::csv::Rows;
 use super::formats::{self, Wanted};
 use crate::error::{Error, InFile, Result};
 use crate::runtime::Port;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 /// What a data file does not say about itself.
@@ -40,7 +41,7 @@ impl Frames {
             &Wanted {
                 names: &[&port.name, usual_name],
                 width: port.size(),
-                rows: Rows::Steps,
+                rows: if port.is_once { Rows::Samples } else { Rows::Steps },
                 dt: options.dt,
             },
         );
@@ -48,6 +49,23 @@ impl Frames {
         let array = array.in_file(path)?;
         let extent = extent(&array, port, options.time_major).in_file(path)?;
         Ok(Self { path: path.into(), array, port: port.clone(), extent })
+    }
+
+    /// Frames from a function that gives any block of them. Errors call them by `title`.
+    pub(super) fn from_fn(
+        title: String,
+        port: &Port,
+        extent: Extent,
+        mut read: impl FnMut(&Block) -> Result<Vec<f32>, String> + Send + 'static,
+    ) -> Self {
+        let extent = Extent { has_sample_axis: true, time_major: false, ..extent };
+        let shape = extent.in_file_order(port, extent.samples, extent.steps);
+        let read = move |ranges: &[Range<usize>]| {
+            let steps = ranges.get(1).cloned().unwrap_or(0..1);
+            read(&Block { samples: ranges[0].clone(), steps })
+        };
+        let array = Array { shape, kind: Kind::Tensor, read: Box::new(read) };
+        Self { path: title.into(), array, port: port.clone(), extent }
     }
 
     /// Its samples and steps.
@@ -59,48 +77,36 @@ impl Frames {
         self.array.kind == Kind::Binned
     }
 
+    pub(super) fn port(&self) -> &Port {
+        &self.port
+    }
+
     pub(super) fn path(&self) -> &Path {
         &self.path
     }
 
     /// Reads a block, and refuses values that the port cannot take.
     pub fn read(&mut self, block: &Block) -> Result<Vec<f32>> {
-        let mut ranges = self.extent.in_file_order(block.samples.clone(), block.steps.clone());
-        ranges.extend(self.array.shape[ranges.len()..].iter().map(|&size| 0..size));
-        let (mut values, size) =
-            ((self.array.read)(&ranges).in_file(&self.path)?, self.port.size());
-        if values.len() != block.frames() * size {
-            return Err(Error::file(&self.path, "its data does not fill its shape"));
+        let Self { path, array, port, extent } = self;
+        let mut ranges = extent.in_file_order(port, block.samples.clone(), block.steps.clone());
+        ranges.extend(array.shape[ranges.len()..].iter().map(|&size| 0..size));
+        let mut values = (array.read)(&ranges).in_file(path)?;
+        if values.len() != block.values(port) {
+            return Err(Error::file(path, "its data does not fill its shape"));
         }
-        if self.extent.time_major {
-            values = swap_leading_axes(&values, block.steps.len(), size);
+        if extent.time_major && !port.is_once {
+            values = swap_leading_axes(&values, block.steps.len(), port.size());
         }
 
-        let grid = self.port.grid.as_ref();
-        // Without an early exit, the common case is one vectorised pass.
-        if grid.is_none() && values.iter().fold(true, |all, value| all & value.is_finite()) {
-            return Ok(values);
-        }
-        let is_good = |value: f32| grid.map_or(value.is_finite(), |grid| grid.holds(value));
-        let Some(index) = values.iter().position(|&value| !is_good(value)) else {
-            return Ok(values);
+        let Some((index, why)) = port.first_misfit(&values) else { return Ok(values) };
+        let place = if port.is_once {
+            let sample = block.samples.start + index / port.size();
+            format!("sample {sample}, element {}", index % port.size())
+        } else {
+            let [sample, step, element] = block.position(index, port.size());
+            format!("sample {sample}, step {step}, element {element}")
         };
-        let [sample, step, element] = block.position(index, size);
-        let wanted = grid.filter(|_| values[index].is_finite()).map_or("a finite 32-bit float".into(), |grid| {
-            let (kind, range) = (if grid.is_whole { "a whole number" } else { "a number" }, &grid.range);
-            format!(
-                "{kind} from {} to {}, as this fixed-point network needs; quantize it with --calibrate INPUT or --input-range MAX",
-                range.start(),
-                range.end()
-            )
-        });
-        Err(Error::file(
-            &self.path,
-            format!(
-                "sample {sample}, step {step}, element {element} is {}, not {wanted}",
-                values[index]
-            ),
-        ))
+        Err(Error::file(path, format!("{place} {why}")))
     }
 }
 
@@ -115,6 +121,10 @@ fn extent(array: &Array, port: &Port, time_major: bool) -> Result<Extent, String
         [frame == port.shape, frame == [size], is_alike].iter().position(|&fits| fits)
     };
     let choices: &[usize] = match array.kind {
+        Kind::Gridded | Kind::Binned if port.is_once => {
+            return Err(format!("NIRData has steps, but '{name}' takes one frame for each sample"));
+        }
+        Kind::Tensor if port.is_once => &[1, 0],
         Kind::Tensor => &[2, 1],
         Kind::Table => &[1],
         Kind::Gridded | Kind::Binned => &[2],
@@ -130,8 +140,12 @@ fn extent(array: &Array, port: &Port, time_major: bool) -> Result<Extent, String
                 )
             }
             Kind::Table => format!(
-                "its rows have {} values, but '{name}' has {size}, and each row is one step",
-                shape[1]
+                "its rows have {} values, but '{name}' has {size}, and each row is one {}",
+                shape[1],
+                if port.is_once { "sample" } else { "step" }
+            ),
+            _ if port.is_once => format!(
+                "it is shaped {shape:?}, but '{name}' is the same at every step, so it needs [{frame}] or [samples, {frame}]"
             ),
             _ => format!(
                 "it is shaped {shape:?}, but '{name}' has {size} values in a step, so it needs [steps, {frame}] or [samples, steps, {frame}]"
@@ -140,6 +154,12 @@ fn extent(array: &Array, port: &Port, time_major: bool) -> Result<Extent, String
     };
     if shape.contains(&0) {
         return Err(format!("it is shaped {shape:?}, so it has no frames"));
+    }
+    if port.is_once {
+        let has_sample_axis = leading == 1;
+        let samples = if has_sample_axis { shape[0] } else { 1 };
+        let (steps, time_major) = (port.steps().unwrap_or(1), time_major && has_sample_axis);
+        return Ok(Extent { samples, steps, has_sample_axis, time_major });
     }
     let time_major = time_major && leading == 2 && array.kind == Kind::Tensor;
     let (samples, steps) = match (leading, time_major) {

@@ -72,22 +72,63 @@ impl Inputs {
             ),
         };
         let all: Vec<_> = ports.iter().zip(paths).map(open).try_collect()?;
-        let size = |frames: &Frames| (frames.extent().samples, frames.extent().steps);
-        if let Some(odd) = all.iter().find(|frames| size(frames) != size(&all[0])) {
+        let leader = leader(&all);
+        let Extent { samples, steps, .. } = leader.extent();
+        if leader.port().is_once && leader.port().steps().is_none() {
+            return Err(Error::Request(
+                "no input has steps, and snn.steps does not give them".into(),
+            ));
+        }
+        let is_odd = |frames: &&Frames| {
+            frames.extent().samples != samples
+                || (frames.extent().steps != steps && !frames.port().is_once)
+        };
+        if let Some(odd) = all.iter().find(is_odd) {
             let why = format!(
                 "it holds {}, but {} holds {}",
                 odd.extent(),
-                all[0].path().display(),
-                all[0].extent()
+                leader.path().display(),
+                leader.extent()
             );
             return Err(Error::file(odd.path(), why));
         }
         Ok(Self(all))
     }
 
+    /// Inputs that are not in files. `read` gives a block of the input of this index, or else why
+    /// it cannot.
+    pub fn from_fn(
+        ports: &[Port],
+        extent: Extent,
+        read: impl FnMut(usize, &Block) -> Result<Vec<f32>, String> + Clone + Send + 'static,
+    ) -> Self {
+        let frames = |(index, port): (usize, &Port)| {
+            let mut read = read.clone();
+            Frames::from_fn(format!("input '{}'", port.name), port, extent, move |block| {
+                read(index, block)
+            })
+        };
+        Self(ports.iter().enumerate().map(frames).collect())
+    }
+
+    /// Fails if the network works only for another number of steps.
+    pub(super) fn check_steps(&self) -> Result<()> {
+        let (leader, extent) = (leader(&self.0), self.extent());
+        let Some(steps) = leader.port().steps().filter(|&steps| steps != extent.steps) else {
+            return Ok(());
+        };
+        let cure = match (extent.samples == steps, extent.time_major) {
+            (true, false) => "; if it is [steps, samples, ...], add --time-major",
+            (true, true) => "; it would fit without --time-major",
+            (false, _) => "",
+        };
+        let why = format!("it holds {extent}, but the network works for {steps} steps only{cure}");
+        Err(Error::file(leader.path(), why))
+    }
+
     /// The samples and steps, and the leading axes that the outputs get.
     pub fn extent(&self) -> Extent {
-        let first = self.0[0].extent();
+        let first = leader(&self.0).extent();
         // NIRData is never time-major, but an array beside it may be.
         let is_any_time_major = self.0.iter().any(|frames| frames.extent().time_major);
         Extent { time_major: first.has_sample_axis && is_any_time_major, ..first }
@@ -102,10 +143,13 @@ impl Inputs {
         bytes_per_thread: usize,
     ) -> impl Iterator<Item = Block> + use<> {
         let Extent { samples, steps, .. } = self.extent();
-        let ports = program.inputs().iter().chain(program.outputs());
-        let frame_bytes: usize = ports.map(|port| size_of::<f32>() * port.size()).sum();
-        let steps_at_once = (bytes_per_thread / frame_bytes).clamp(1, steps);
-        let sample_bytes = steps_at_once * frame_bytes + program.state_bytes();
+        let bytes = |is_once: bool| -> usize {
+            let ports = program.inputs().iter().chain(program.outputs());
+            let ports = ports.filter(|port| port.is_once == is_once);
+            ports.map(|port| size_of::<f32>() * port.size()).sum()
+        };
+        let steps_at_once = (bytes_per_thread / bytes(false).max(1)).clamp(1, steps);
+        let sample_bytes = steps_at_once * bytes(false) + bytes(true) + program.state_bytes();
         // Asking for the number of threads starts them, which one sample does not need.
         let threads = if samples == 1 { 1 } else { rayon::current_num_threads() };
         runs(samples, (bytes_per_thread / sample_bytes).max(1) * threads).flat_map(move |samples| {
@@ -121,4 +165,9 @@ impl Inputs {
     pub(crate) fn is_binned(&self) -> bool {
         self.0.iter().any(Frames::is_binned)
     }
+}
+
+/// The input that says how many steps there are.
+fn leader(all: &[Frames]) -> &Frames {
+    all.iter().find(|frames| !frames.port().is_once).unwrap_or(&all[0])
 }

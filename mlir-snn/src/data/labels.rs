@@ -1,4 +1,4 @@
-//! Classification: the class is the output with the largest sum over time.
+//! Classification: the class is the output with the largest sum over time, or at the end.
 
 use super::blocks::{Block, Extent};
 use super::csv::Rows;
@@ -15,6 +15,8 @@ pub struct Labels {
     classes: Vec<usize>,
     width: usize,
     steps: usize,
+    /// The output is taken after the last step, so it is not summed.
+    is_once: bool,
     /// The sums of the samples that are under way.
     sums: Vec<f64>,
     /// Whether each of those has had any output but 0.
@@ -94,6 +96,7 @@ impl Labels {
             classes,
             width,
             steps: extent.steps,
+            is_once: output.is_once,
             sums: Vec::new(),
             has_output: Vec::new(),
             score,
@@ -102,9 +105,12 @@ impl Labels {
 
     /// Takes in a block of the output.
     pub fn add(&mut self, block: &Block, output: &[f32]) {
+        if self.is_once && block.steps.end < self.steps {
+            return;
+        }
         self.sums.resize(block.samples.len() * self.width, 0.0);
         self.has_output.resize(block.samples.len(), false);
-        let samples = output.chunks(block.steps.len() * self.width);
+        let samples = output.chunks(output.len() / block.samples.len());
         for (sums, has_output, sample) in
             izip!(self.sums.chunks_mut(self.width), &mut self.has_output, samples)
         {

@@ -72,10 +72,11 @@ fn replay(
     let mut simulation = program.start();
     let mut outputs = program.outputs().iter().map(|port| vec![0.0; port.size()]).collect_vec();
     for steps in runs(steps, STEPS_AT_ONCE) {
-        let values = inputs.read(&Block { samples: sample..sample + 1, steps: steps.clone() })?;
+        let block = Block { samples: sample..sample + 1, steps: steps.clone() };
+        let values = inputs.read(&block)?;
         for (index, step) in steps.enumerate() {
             let frames = values.iter().zip(program.inputs());
-            let frames = frames.map(|(all, port)| &all[index * port.size()..][..port.size()]);
+            let frames = frames.map(|(all, port)| &all[block.frame(port, 0, index)]);
             let mut slices = outputs.iter_mut().map(Vec::as_mut_slice).collect_vec();
             simulation.run(1, &frames.collect_vec(), &mut slices)?;
             if !is_finite(&simulation, &outputs) {

@@ -1,4 +1,5 @@
-//! An SVG of the first sample: a raster for each spiking output, and traces for each other one.
+//! An SVG of the first sample: a raster for each spiking output, traces for each other one, and
+//! bars for one that is taken after the last step.
 
 use super::blocks::{Block, Extent};
 use crate::error::Result;
@@ -34,7 +35,7 @@ pub struct Plot {
 
 struct Panel {
     port: Port,
-    /// The least and the greatest value in each column of each row or trace.
+    /// The least and the greatest value in each column of each row or trace. Bars are one row.
     cells: Vec<Vec<(f32, f32)>>,
     total: f64,
 }
@@ -43,8 +44,12 @@ impl Plot {
     /// An empty picture.
     pub fn new(ports: &[Port], extent: Extent) -> Self {
         let panel = |port: &Port| {
-            let rows = port.size().min(if port.is_spiking { ROWS } else { COLOURS.len() });
-            let empty = vec![(f32::INFINITY, f32::NEG_INFINITY); extent.steps.min(COLUMNS)];
+            let (rows, columns) = if port.is_once {
+                (1, port.size())
+            } else {
+                (port.size().min(if port.is_spiking { ROWS } else { COLOURS.len() }), extent.steps)
+            };
+            let empty = vec![(f32::INFINITY, f32::NEG_INFINITY); columns.min(COLUMNS)];
             Panel { port: port.clone(), cells: vec![empty; rows], total: 0.0 }
         };
         Self { steps: extent.steps, panels: ports.iter().map(panel).collect() }
@@ -57,6 +62,12 @@ impl Plot {
         }
         for (panel, values) in self.panels.iter_mut().zip(outputs) {
             let (size, rows) = (panel.port.size(), panel.cells.len());
+            if panel.port.is_once {
+                if block.steps.end == self.steps {
+                    panel.set_bars(&values[..size]);
+                }
+                continue;
+            }
             for (step, frame) in block.steps.clone().zip(values.chunks(size)) {
                 let column = step * panel.cells[0].len() / self.steps;
                 let mut note = |row: usize, value: f32| {
@@ -77,6 +88,11 @@ impl Plot {
 
     /// Writes the picture.
     pub fn finish(self, destination: &Destination) -> Result<()> {
+        Ok(destination.write(|writer| writeln!(writer, "{}", self.to_svg("first sample")))?)
+    }
+
+    /// The picture as text. `caption` says which sample it shows.
+    pub fn to_svg(&self, caption: &str) -> String {
         let pitch = ABOVE + HEIGHT + BELOW;
         let (width, height) = (LEFT + WIDTH + RIGHT, pitch * self.panels.len() as f64);
         let mut document = Document::new()
@@ -89,20 +105,35 @@ impl Plot {
         );
         for (index, panel) in self.panels.iter().enumerate() {
             document.append(
-                panel.draw(self.steps).set(
+                panel.draw(self.steps, caption).set(
                     "transform",
                     format!("translate({LEFT} {})", ABOVE + pitch * index as f64),
                 ),
             );
         }
-        Ok(destination.write(|writer| writeln!(writer, "{document}"))?)
+        document.to_string()
     }
 }
 
 impl Panel {
-    fn draw(&self, steps: usize) -> Group {
+    fn set_bars(&mut self, values: &[f32]) {
+        let bars = &mut self.cells[0];
+        let count = bars.len();
+        for (index, &value) in values.iter().enumerate() {
+            let (least, greatest) = &mut bars[index * count / values.len()];
+            (*least, *greatest) = (least.min(value).min(0.0), greatest.max(value).max(0.0));
+        }
+    }
+
+    fn draw(&self, steps: usize, caption: &str) -> Group {
         let (mut group, size) = (Group::new(), self.port.size());
-        let (subtitle, unit, range) = if self.port.is_spiking {
+        let is_raster = self.port.is_spiking && !self.port.is_once;
+        let (across, count) = if self.port.is_once { ("neuron", size) } else { ("step", steps) };
+        let (subtitle, unit, range) = if self.port.is_once {
+            let range = self.range();
+            group.append(self.bars(range));
+            (format!("after {steps} steps"), "value", range)
+        } else if is_raster {
             group.append(self.raster());
             (
                 format!("{} spikes from {size} neurons", self.total as f32),
@@ -127,9 +158,9 @@ impl Panel {
                 .set("font-size", 14),
         );
         group.append(
-            text(&format!("first sample: {subtitle}"), WIDTH, -10.0, "end").set("fill", "#555"),
+            text(&format!("{caption}: {subtitle}"), WIDTH, -10.0, "end").set("fill", "#555"),
         );
-        group.append(text("step", WIDTH / 2.0, HEIGHT + 34.0, "middle"));
+        group.append(text(across, WIDTH / 2.0, HEIGHT + 34.0, "middle"));
         group.append(text(unit, -HEIGHT / 2.0, -54.0, "middle").set("transform", "rotate(-90)"));
         let tick = |x1, y1, x2, y2| {
             Line::new()
@@ -139,11 +170,11 @@ impl Panel {
                 .set("y2", y2)
                 .set("stroke", "#888")
         };
-        for (value, along) in ticks((-0.5, steps as f64 - 0.5), true) {
+        for (value, along) in ticks((-0.5, count as f64 - 0.5), true) {
             group.append(tick(along * WIDTH, HEIGHT, along * WIDTH, HEIGHT + 4.0));
             group.append(text(&value, along * WIDTH, HEIGHT + 17.0, "middle"));
         }
-        for (value, along) in ticks(range, self.port.is_spiking) {
+        for (value, along) in ticks(range, is_raster) {
             let y = (1.0 - along) * HEIGHT;
             group.append(tick(-4.0, y, 0.0, y));
             group.append(text(&value, -7.0, y + 4.0, "end"));
@@ -170,6 +201,16 @@ impl Panel {
             .set("d", marks)
             .set("stroke", "#1a1a1a")
             .set("stroke-width", (0.6 * column_width).clamp(1.0, 4.0))
+    }
+
+    fn bars(&self, (low, high): (f64, f64)) -> Path {
+        let y = |value: f32| (high - f64::from(value)) / (high - low) * HEIGHT;
+        let mut bars = String::from("M0 0");
+        for (column, &(least, greatest)) in self.cells[0].iter().enumerate() {
+            let _ = write!(bars, "M{:.1} {:.1}V{:.1}", self.x(column), y(least), y(greatest));
+        }
+        let width = (0.8 * WIDTH / self.cells[0].len() as f64).max(1.0);
+        Path::new().set("d", bars).set("stroke", COLOURS[0]).set("stroke-width", width)
     }
 
     fn range(&self) -> (f64, f64) {

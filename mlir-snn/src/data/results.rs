@@ -57,12 +57,16 @@ impl Results {
 
     /// Takes in a block of each output.
     pub fn add(&mut self, block: &Block, outputs: &[Vec<f32>]) -> Result<()> {
-        let shape = self.extent.in_file_order(self.extent.samples, self.extent.steps);
-        let ranges = self.extent.in_file_order(block.samples.clone(), block.steps.clone());
+        let extent = self.extent;
         for ((port, spool), values) in self.outputs.iter_mut().zip(outputs) {
-            let swapped = self
-                .extent
-                .time_major
+            if port.is_once && block.steps.end < extent.steps {
+                continue;
+            }
+            // One sample lies in the file the same with or without an axis for it.
+            let axes = Extent { has_sample_axis: true, ..extent };
+            let shape = axes.in_file_order(port, extent.samples, extent.steps);
+            let ranges = axes.in_file_order(port, block.samples.clone(), block.steps.clone());
+            let swapped = (extent.time_major && !port.is_once)
                 .then(|| swap_leading_axes(values, block.samples.len(), port.size()));
             let (mut bytes, frame) = (
                 bytemuck::cast_slice::<f32, u8>(swapped.as_ref().unwrap_or(values)),
@@ -110,7 +114,7 @@ fn write_array(
 ) -> io::Result<()> {
     npy::write_header(
         writer,
-        &[extent.in_file_order(extent.samples, extent.steps), port.shape.clone()].concat(),
+        &[extent.in_file_order(port, extent.samples, extent.steps), port.shape.clone()].concat(),
     )?;
     io::copy(&mut BufReader::with_capacity(1 << 18, spool), writer).map(drop)
 }
@@ -131,34 +135,50 @@ fn write_archive(
 }
 
 /// A row for each frame. One sample of one output is bare numbers; anything more gets a header.
+///
+/// An output that is taken once is in the row of the last step, and empty in the others. If all are
+/// such, there is a row for each sample.
 fn write_table(
     writer: &mut dyn Write,
     extent: Extent,
     outputs: &mut [(Port, SpooledTempFile)],
 ) -> io::Result<()> {
+    let has_steps = outputs.iter().any(|(port, _)| !port.is_once);
+    let steps = if has_steps { extent.steps } else { 1 };
     let is_numbered = extent.samples > 1;
     if is_numbered || outputs.len() > 1 {
-        let counters = if is_numbered { vec!["sample".into(), "step".into()] } else { Vec::new() };
+        let counters =
+            [is_numbered.then_some("sample"), (is_numbered && has_steps).then_some("step")];
+        let counters = counters.into_iter().flatten().map(String::from);
         let columns = outputs
             .iter()
             .flat_map(|(port, _)| (0..port.size()).map(|element| heading(&port.name, element)));
         let mut header = csv::Writer::from_writer(Vec::new());
-        header.write_record(counters.into_iter().chain(columns))?;
+        header.write_record(counters.chain(columns))?;
         writer.write_all(&header.into_inner().map_err(|error| error.into_error())?)?;
     }
     let mut sources: Vec<_> = outputs
         .iter_mut()
-        .map(|(port, spool)| (vec![0f32; port.size()], BufReader::new(spool)))
+        .map(|(port, spool)| (port.is_once, vec![0f32; port.size()], BufReader::new(spool)))
         .collect();
     let mut line = Vec::new();
-    for row in 0..extent.samples * extent.steps {
+    for row in 0..extent.samples * steps {
+        let (sample, step) = if extent.time_major {
+            (row % extent.samples, row / extent.samples)
+        } else {
+            (row / steps, row % steps)
+        };
         line.clear();
-        match (is_numbered, extent.time_major) {
+        match (is_numbered, has_steps) {
             (false, _) => {}
-            (true, false) => write!(line, "{},{},", row / extent.steps, row % extent.steps)?,
-            (true, true) => write!(line, "{},{},", row % extent.samples, row / extent.samples)?,
+            (true, false) => write!(line, "{sample},")?,
+            (true, true) => write!(line, "{sample},{step},")?,
         }
-        for (frame, source) in &mut sources {
+        for (is_once, frame, source) in &mut sources {
+            if *is_once && step + 1 < steps {
+                line.extend(std::iter::repeat_n(b',', frame.len()));
+                continue;
+            }
             source.read_exact(bytemuck::cast_slice_mut(frame))?;
             for value in frame {
                 match *value {

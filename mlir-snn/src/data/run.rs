@@ -11,7 +11,8 @@ const BYTES_PER_THREAD: usize = 16 << 20;
 
 /// Runs every sample from rest, and hands each block's outputs to `consume`.
 ///
-/// A sample's blocks come in the order of their steps. Once a value anywhere in the network has
+/// A sample's blocks come in the order of their steps, and an output that is taken once has its
+/// final value in the last. Once a value anywhere in the network has
 /// become infinite or NaN, it stops with [`Error::Overflow`].
 pub fn run_checked(
     program: &Program,
@@ -41,6 +42,7 @@ fn run(
     inputs: &mut Inputs,
     mut after_block: impl FnMut(&mut Inputs, &Simulation, &Block, &[Vec<f32>]) -> Result<()>,
 ) -> Result<()> {
+    inputs.check_steps()?;
     let mut outputs = vec![Vec::new(); program.outputs().len()];
     let mut simulation = program.start_batch(0);
     for block in inputs.blocks(program, BYTES_PER_THREAD) {
@@ -52,7 +54,7 @@ fn run(
         let values = inputs.read(&block)?;
         let mut slices = Vec::new();
         for (output, port) in outputs.iter_mut().zip(program.outputs()) {
-            output.resize(block.frames() * port.size(), 0.0);
+            output.resize(block.values(port), 0.0);
             slices.push(output.as_mut_slice());
         }
         let values: Vec<_> = values.iter().map(Vec::as_slice).collect();

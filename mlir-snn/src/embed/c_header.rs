@@ -34,6 +34,10 @@ typedef {type} {name}_{identifier}_t;
         .map(|port| format!("{} *{}", c_type(port.shaped.element), port.identifier));
     let parameters = inputs.chain(outputs).format(", ");
     let rule = api.rule.as_ref().map(|rule| format!(", read with {rule}")).unwrap_or_default();
+    let steps = api.steps.map(|steps| {
+        format!("/* The number of steps in each sample. */\n#define {upper}_STEPS {steps}\n\n")
+    });
+    let steps = steps.unwrap_or_default();
     let mark = Embedded::MARK;
     format!(
         r#"/* The spiking network {name}{rule}. {mark} */
@@ -48,7 +52,7 @@ extern "C" {{
 #endif
 
 {definitions}
-#define {upper}_STATE_SIZE {state_bytes}
+{steps}#define {upper}_STATE_SIZE {state_bytes}
 
 /* All the memory that one sample needs. With vector units it is fastest aligned to 64 bytes. */
 typedef struct {name}_state {{

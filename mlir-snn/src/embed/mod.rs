@@ -1,6 +1,7 @@
 //! A network as an object file with a C header and a Rust module, for any target.
 
 mod c_header;
+mod files;
 mod names;
 mod rust_module;
 
@@ -10,6 +11,7 @@ use crate::dialect::shaped;
 use crate::driver::{Driver, private_context};
 use crate::error::{Error, Result};
 use crate::lower::{self, Machine, Tuning};
+use crate::runtime::Description;
 use crate::step::units::Units;
 use crate::step::{Step, Terminal};
 use crate::transform::Probe;
@@ -63,6 +65,8 @@ struct Api {
     state_bytes: usize,
     /// The flags that the network was read with.
     rule: Option<String>,
+    /// The number of steps that the network was made for.
+    steps: Option<usize>,
     inputs: Vec<ApiPort>,
     outputs: Vec<ApiPort>,
 }
@@ -90,6 +94,7 @@ pub fn embed(network: &DetachedModule, options: &EmbedOptions) -> Result<Embedde
         ));
     }
     let rule = attribute::<str>(step.function.operation(), RULE).map(names::quoted);
+    let steps = Description::of(&step).steps;
     // C has no portable type for these.
     let is_half =
         |port: &Terminal| matches!(shaped(port.value).element, Element::F16 | Element::BF16);
@@ -121,7 +126,7 @@ pub fn embed(network: &DetachedModule, options: &EmbedOptions) -> Result<Embedde
     )?;
 
     let (flash_bytes, stack_bytes) = measure(&object).unwrap_or((object.len(), None));
-    let api = Api { name, state_bytes, rule, inputs, outputs };
+    let api = Api { name, state_bytes, rule, steps, inputs, outputs };
     let (header, rust) = (c_header::write(&api), rust_module::write(&api));
     Ok(Embedded { name: api.name, object, header, rust, flash_bytes, state_bytes, stack_bytes })
 }
@@ -132,8 +137,13 @@ fn api_ports(step: &Step) -> [Vec<ApiPort>; 2] {
         let identifiers = names::ports(side, ports.iter().map(|port| &*port.label.name));
         let port = |(Terminal { value, label }, identifier): (&Terminal, String)| {
             let shaped = shaped(*value);
-            let description =
-                format!("The {side} {}, shaped {:?}", names::quoted(&label.name), shaped.shape);
+            let when = match (label.is_once, side) {
+                (false, _) => "",
+                (true, "input") => ". Give the same at every step",
+                (true, _) => ". It is the result after the last step",
+            };
+            let name = names::quoted(&label.name);
+            let description = format!("The {side} {name}, shaped {:?}{when}", shaped.shape);
             ApiPort { identifier, description, shaped, unit: units.get(*value) }
         };
         ports.iter().zip(identifiers).map(port).collect()

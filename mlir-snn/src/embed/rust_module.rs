@@ -30,12 +30,16 @@ pub const {stem}_SCALE: f64 = {unit:?};
     let parameters =
         inputs.chain(api.outputs.iter().map(|port| parameter(port, "&mut "))).join(", ");
     let arguments = ports().map(|port| &port.identifier).format(", ");
+    let steps = api.steps.map(|steps| {
+        format!("/// The number of steps in each sample.\npub const STEPS: usize = {steps};\n\n")
+    });
+    let steps = steps.unwrap_or_default();
     let mark = Embedded::MARK;
     format!(
         r#"// The spiking network `{name}`. {mark} Link it with its object file.
 
 {constants}
-/// One sample's way through the network.
+{steps}/// One sample's way through the network.
 #[derive(Clone)]
 #[repr(C)]
 pub struct State([u64; {words}]);

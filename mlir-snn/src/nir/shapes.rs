@@ -76,7 +76,8 @@ fn propagate(layers: &mut [Layer], exporter: Framework, dropped: usize) -> Vec<P
         let Some(Geometry { input, .. }) = &layer.geometry else { continue };
         for source in layer.sources().map(|source| &layers[source]) {
             let Some(Geometry { output, .. }) = &source.geometry else { continue };
-            let flattened = source.kind == "Flatten" && input[..] == [output.iter().product()];
+            let flattened =
+                source.kind == "Flatten" && input[..] == [output.iter().product::<usize>()];
             if without_leading_units(output) != without_leading_units(input) && !flattened {
                 let why = format!(
                     "takes the shape {input:?}, but gets {output:?} from '{}'",

@@ -12,6 +12,8 @@ pub struct Caller {
     scratch: AlignedBytes,
     /// The hidden output of a program that has an alarm: one value for each frame of a call.
     alarms: Box<[f32]>,
+    /// The alarm has been raised in one of its calls.
+    pub has_saturated: bool,
     /// The address of each port, of the states and of the scratch; then the samples and the steps.
     arguments: Box<[usize]>,
     /// The address of each of those.
@@ -27,6 +29,7 @@ impl Caller {
             code,
             scratch,
             alarms,
+            has_saturated: false,
             arguments: vec![0; count].into(),
             packed: vec![0; count].into(),
         }
@@ -74,6 +77,7 @@ impl Caller {
             && self.alarms[..frames].iter().any(|&value| value != 0.0)
         {
             alarm.store(true, Ordering::Relaxed);
+            self.has_saturated = true;
         }
     }
 }

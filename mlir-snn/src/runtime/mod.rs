@@ -47,11 +47,12 @@ impl Description {
     pub(crate) fn of(step: &Step) -> Self {
         let function = step.function.operation();
         let steps = attribute::<i64>(function, STEPS).and_then(|steps| steps.try_into().ok());
+        let steps = steps.filter(|&steps| steps > 0);
         Self {
-            ports: Port::all(step),
+            ports: Port::all(step, steps),
             dt: attribute::<f64>(function, DT),
             rule: attribute::<str>(function, RULE).map(Into::into),
-            steps: steps.filter(|&steps| steps > 0),
+            steps,
         }
     }
 }
@@ -111,6 +112,12 @@ impl Program {
     /// The memory that each sample's state takes.
     pub fn state_bytes(&self) -> usize {
         self.0.interface.state_bytes
+    }
+
+    /// The most samples, and the most frames of all samples, that the compiled code takes at once.
+    /// [`Simulation::run`] cuts anything larger into such parts.
+    pub fn most_at_once(&self) -> (usize, usize) {
+        (self.0.interface.samples, self.0.interface.frames)
     }
 
     /// One sample at rest, for streaming.

@@ -20,6 +20,7 @@ pub struct Port {
     /// and such an output is taken after the last.
     pub is_once: bool,
     size: usize,
+    steps: Option<usize>,
 }
 
 /// The values of a fixed-point input. Compiled code saturates beyond them.
@@ -49,8 +50,35 @@ impl Port {
         if self.is_once { 1 } else { steps }
     }
 
+    /// The number of steps that its network was made for, if that says.
+    pub(crate) fn steps(&self) -> Option<usize> {
+        self.steps
+    }
+
+    /// The index of the first of these values that the input cannot take, and words that say why.
+    /// They read on from the value's place: "is NaN, not a finite 32-bit float".
+    pub fn first_misfit(&self, values: &[f32]) -> Option<(usize, String)> {
+        let grid = self.grid.as_ref();
+        // Without an early exit, the common case is one vectorised pass.
+        if grid.is_none() && values.iter().fold(true, |all, value| all & value.is_finite()) {
+            return None;
+        }
+        let fits = |value: f32| grid.map_or(value.is_finite(), |grid| grid.holds(value));
+        let index = values.iter().position(|&value| !fits(value))?;
+        let wanted = match grid.filter(|_| values[index].is_finite()) {
+            None => "a finite 32-bit float".into(),
+            Some(Grid { range, is_whole }) => format!(
+                "{} from {} to {}, as this fixed-point network needs; quantize it with --calibrate INPUT or --input-range MAX",
+                if *is_whole { "a whole number" } else { "a number" },
+                range.start(),
+                range.end()
+            ),
+        };
+        Some((index, format!("is {}, not {wanted}", values[index])))
+    }
+
     /// The inputs and the outputs.
-    pub(crate) fn all(step: &Step) -> [Vec<Self>; 2] {
+    pub(crate) fn all(step: &Step, steps: Option<usize>) -> [Vec<Self>; 2] {
         let contents = Contents::of(step);
         let port = |Terminal { value, label }: &Terminal, is_input: bool| {
             let shaped = shaped(*value);
@@ -66,6 +94,7 @@ impl Port {
                 is_spiking: contents.get(*value) != Content::Reals,
                 grid,
                 is_once: label.is_once,
+                steps,
             }
         };
         [

@@ -15,6 +15,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub struct Simulation {
     code: Arc<Code>,
     samples: usize,
+    /// It may have room for more samples than there are.
     states: AlignedBytes,
     /// The callers that no thread is using.
     idle: Mutex<Vec<Caller>>,
@@ -44,16 +45,38 @@ impl Simulation {
     }
 
     /// Whether any float in the network has overflowed in a [`Self::run`] since the last reset.
-    pub(crate) fn has_overflowed(&self) -> bool {
+    pub fn has_overflowed(&self) -> bool {
         self.overflowed.load(Ordering::Relaxed)
+    }
+
+    /// Whether any integer has reached its limit since the last reset, which may or may not have
+    /// changed an output. Only a program from [`crate::Model::compile_guarded`] can tell.
+    #[inline]
+    pub fn has_saturated(&mut self) -> bool {
+        self.callers().iter().any(|caller| caller.has_saturated)
     }
 
     /// Puts every sample back at rest.
     pub fn reset(&mut self) {
         self.overflowed = false.into();
-        for state in self.states.chunks_exact_mut(self.code.interface.state_bytes.max(1)) {
-            caller::reset(&self.code, state);
+        self.callers().iter_mut().for_each(|caller| caller.has_saturated = false);
+        let states = self.states.chunks_exact_mut(self.code.interface.state_bytes.max(1));
+        states.take(self.samples).for_each(|state| caller::reset(&self.code, state));
+    }
+
+    /// Begins again with this many samples at rest, in the same memory where that is enough.
+    pub fn restart(&mut self, samples: usize) {
+        let bytes = samples * self.code.interface.state_bytes;
+        if bytes > self.states.len() {
+            self.states = AlignedBytes::zeroed(bytes);
         }
+        self.samples = samples;
+        self.reset();
+    }
+
+    #[inline]
+    fn callers(&mut self) -> &mut [Caller] {
+        self.idle.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Advances by one step, for a network with one input and one output.
@@ -67,7 +90,8 @@ impl Simulation {
             && fits(&self.code.outputs, output.len());
         match self.idle.get_mut().unwrap_or_else(PoisonError::into_inner).first_mut() {
             Some(caller) if is_plain => {
-                caller.call((1, 1), &mut self.states, once(input), once(output));
+                let state = &mut self.states[..self.code.interface.state_bytes];
+                caller.call((1, 1), state, once(input), once(output));
                 Ok(())
             }
             _ => self.run(1, &[input], &mut [output]),
@@ -84,6 +108,28 @@ impl Simulation {
         inputs: &[&[f32]],
         outputs: &mut [&mut [f32]],
     ) -> Result<()> {
+        // Asking for the number of threads starts them, which one sample does not need.
+        let threads = if self.samples <= 1 { 1 } else { rayon::current_num_threads() };
+        self.run_on(threads, steps, inputs, outputs)
+    }
+
+    /// As [`Self::run`], for a caller that has threads of its own.
+    pub fn run_on_this_thread(
+        &mut self,
+        steps: usize,
+        inputs: &[&[f32]],
+        outputs: &mut [&mut [f32]],
+    ) -> Result<()> {
+        self.run_on(1, steps, inputs, outputs)
+    }
+
+    fn run_on(
+        &mut self,
+        threads: usize,
+        steps: usize,
+        inputs: &[&[f32]],
+        outputs: &mut [&mut [f32]],
+    ) -> Result<()> {
         let code = &self.code;
         self.check("input", &code.inputs, steps, inputs.iter().map(|input| input.len()))?;
         self.check("output", &code.outputs, steps, outputs.iter().map(|output| output.len()))?;
@@ -92,7 +138,6 @@ impl Simulation {
         }
 
         // As many samples as one call takes, but in a number of shares that the threads divide.
-        let threads = if self.samples == 1 { 1 } else { rayon::current_num_threads() };
         let shares = self
             .samples
             .div_ceil((code.interface.frames / steps).clamp(1, code.interface.samples))
@@ -100,7 +145,7 @@ impl Simulation {
             .min(self.samples);
         let mut rest = Share {
             samples: self.samples,
-            states: &mut self.states,
+            states: &mut self.states[..self.samples * code.interface.state_bytes],
             inputs: inputs.to_vec(),
             outputs: outputs.iter_mut().map(|output| &mut **output).collect(),
         };

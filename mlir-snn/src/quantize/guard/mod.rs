@@ -67,11 +67,18 @@ impl Guard {
     /// Call it once the program has run on `inputs`. It fails if their values are too small for
     /// the steps that they were rounded to, or if saturation has changed an output.
     pub fn check(&self, inputs: &mut Inputs) -> Result<()> {
-        check_resolution(&self.roundings, inputs, ENOUGH_VALUES)?;
-        let Some(network) = self.network.as_ref().filter(|_| self.alarm.load(Ordering::Relaxed))
-        else {
-            return Ok(());
-        };
+        self.check_resolution(inputs)?;
+        if self.alarm.load(Ordering::Relaxed) { self.check_saturation(inputs) } else { Ok(()) }
+    }
+
+    /// The first half of [`Self::check`], which does not run the network.
+    pub fn check_resolution(&self, inputs: &mut Inputs) -> Result<()> {
+        check_resolution(&self.roundings, inputs, ENOUGH_VALUES)
+    }
+
+    /// The second half, for a run that [has saturated](crate::Simulation::has_saturated).
+    pub fn check_saturation(&self, inputs: &mut Inputs) -> Result<()> {
+        let Some(network) = &self.network else { return Ok(()) };
         let (both, layout) = probes::beside_twin(network);
         let program = compile_network(both, &self.options)?;
         let sizes: Vec<_> = program.outputs().iter().map(|port| port.size()).collect();

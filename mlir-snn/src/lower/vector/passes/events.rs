@@ -46,7 +46,7 @@ pub fn list_events<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Result<(), OpError<'c
 }
 
 /// The op's input, if the op should work from its events.
-fn input_to_list<'c: 'a, 'a>(
+pub fn input_to_list<'c: 'a, 'a>(
     op: OperationRef<'c, 'a>,
     contents: &Contents,
 ) -> Option<Value<'c, 'a>> {

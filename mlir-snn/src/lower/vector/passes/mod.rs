@@ -9,7 +9,7 @@ mod layouts;
 mod moves;
 
 pub use buffers::assign_buffers;
-pub use events::list_events;
+pub use events::{input_to_list, list_events};
 pub use expand::expand;
 pub use fold_shifts::fold_shifts;
 pub use fuse::fuse;

@@ -1,7 +1,7 @@
 //! The options that turn a model file into a network: how to read it, and whether to quantize it.
 
-use mlir_snn::data::{Inputs, ReadOptions};
-use mlir_snn::{Error, InputRange, Model, Result};
+use crate::data::{Inputs, ReadOptions};
+use crate::{Error, InputRange, Model, Result};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub struct Options {
     )]
     whole_inputs: bool,
     #[command(flatten)]
-    import: crate::import::Flags,
+    import: super::import::Flags,
 }
 
 impl Options {

@@ -1,10 +1,9 @@
 //! `snn bench`.
 
-use crate::job::{self, Job, summarize};
+use super::job::{self, Job, summarize};
+use crate::data::{Block, Inputs};
+use crate::{Program, Result, Simulation, Tuning};
 use itertools::{Itertools, izip};
-use mlir_snn::data::{Block, Inputs};
-use mlir_snn::{Program, Result, Simulation, Tuning};
-use std::ops::Range;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -51,10 +50,10 @@ pub fn main(Arguments { stream, json, job }: Arguments) -> Result<ExitCode> {
     );
     let run_s = best.as_secs_f64();
     if json {
-        crate::print(serde_json::json!({"compile_s": compile_time.as_secs_f64(), "run_s": run_s}))?;
+        super::print(serde_json::json!({"compile_s": compile_time.as_secs_f64(), "run_s": run_s}))?;
     } else {
         let (each, rate) = (run_s * 1e6 / frames as f64, extent.samples as f64 / run_s);
-        crate::print(format_args!(
+        super::print(format_args!(
             "{each:.3} microseconds per sample and step, {rate:.0} samples per second"
         ))?;
     }
@@ -91,7 +90,7 @@ impl<'p> Timer<'p> {
             }
             let values = self.values.iter().map(Vec::as_slice).collect_vec();
             let outputs = izip!(&mut self.outputs, program.outputs()).map(|(output, port)| {
-                output.resize(block.frames() * port.size(), 0.0);
+                output.resize(block.values(port), 0.0);
                 output.as_mut_slice()
             });
             let mut outputs = outputs.collect_vec();
@@ -112,12 +111,10 @@ impl<'p> Timer<'p> {
                 if block.steps.start == 0 {
                     simulation.reset();
                 }
-                let steps = block.steps.len();
                 if self.stream {
-                    let frames = turn * steps..(turn + 1) * steps;
-                    step_through(program, simulation, frames, &values, &mut outputs)?;
+                    step_through(program, simulation, block, turn, &values, &mut outputs)?;
                 } else {
-                    simulation.run(steps, &values, &mut outputs)?;
+                    simulation.run(block.steps.len(), &values, &mut outputs)?;
                 }
             }
             total += start.elapsed();
@@ -126,26 +123,28 @@ impl<'p> Timer<'p> {
     }
 }
 
-/// Makes one call for each of these frames.
+/// Makes one call for each step of one of the block's samples.
 fn step_through(
     program: &Program,
     simulation: &mut Simulation,
-    frames: Range<usize>,
+    block: &Block,
+    sample: usize,
     inputs: &[&[f32]],
     outputs: &mut [&mut [f32]],
 ) -> Result<()> {
+    let mut steps = 0..block.steps.len();
     if let ([input], [output]) = (inputs, &mut *outputs) {
-        let (width_in, width_out) = (program.inputs()[0].size(), program.outputs()[0].size());
-        let input = input[frames.start * width_in..frames.end * width_in].chunks_exact(width_in);
-        let output = output[frames.start * width_out..].chunks_exact_mut(width_out);
-        return input.zip(output).try_for_each(|(input, output)| simulation.step(input, output));
+        let (port_in, port_out) = (&program.inputs()[0], &program.outputs()[0]);
+        return steps.try_for_each(|step| {
+            let frame = |port| block.frame(port, sample, step);
+            simulation.step(&input[frame(port_in)], &mut output[frame(port_out)])
+        });
     }
-    for frame in frames {
-        let inputs = izip!(inputs, program.inputs())
-            .map(|(all, port)| &all[frame * port.size()..][..port.size()]);
-        let outputs = izip!(&mut *outputs, program.outputs())
-            .map(|(all, port)| &mut all[frame * port.size()..][..port.size()]);
-        simulation.run(1, &inputs.collect_vec(), &mut outputs.collect_vec())?;
-    }
-    Ok(())
+    steps.try_for_each(|step| {
+        let frame = |port| block.frame(port, sample, step);
+        let inputs = izip!(inputs, program.inputs()).map(|(all, port)| &all[frame(port)]);
+        let outputs =
+            izip!(&mut *outputs, program.outputs()).map(|(all, port)| &mut all[frame(port)]);
+        simulation.run(1, &inputs.collect_vec(), &mut outputs.collect_vec())
+    })
 }

@@ -1,7 +1,7 @@
 //! `snn identify`.
 
+use crate::{Difference, Framework, ImportOptions, Probe, Result};
 use itertools::Itertools;
-use mlir_snn::{Difference, Framework, ImportOptions, Probe, Result};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -19,24 +19,24 @@ pub struct Arguments {
     #[arg(long, value_name = "NODE[:voltage|:current]")]
     record: Option<Probe>,
     #[command(flatten)]
-    read: crate::files::ReadFlags,
+    read: super::files::ReadFlags,
     #[command(flatten)]
-    known: crate::import::Flags,
+    known: super::import::Flags,
 }
 
 pub fn main(arguments: Arguments) -> Result<ExitCode> {
     let Arguments { model, inputs, expected, record, read, known } = arguments;
     let found =
-        mlir_snn::identify(&model, &known.options(), record, &inputs, &expected, &read.into())?;
+        crate::identify(&model, &known.options(), record, &inputs, &expected, &read.into())?;
     if let Some(difference) = &found.difference {
-        crate::print(failure(&found.options, difference))?;
+        super::print(failure(&found.options, difference))?;
         return Ok(ExitCode::FAILURE);
     }
-    crate::print(found.options)?;
-    crate::tell("These flags reproduce the recording.");
+    super::print(found.options)?;
+    super::tell("These flags reproduce the recording.");
     if !found.alternatives.is_empty() {
         let others = found.alternatives.iter().take(5).join("\n  ");
-        crate::tell(format_args!(
+        super::tell(format_args!(
             "So do these, which a longer or busier recording may rule out:\n  {others}"
         ));
     }

@@ -1,8 +1,8 @@
 //! `snn run`.
 
-use crate::job::{Arguments, Job, summarize};
+use super::job::{Arguments, Job, summarize};
+use crate::{Result, Tuning};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use mlir_snn::{Result, Tuning};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 

@@ -1,8 +1,8 @@
 //! All that takes a run's outputs: the results, the picture and the score.
 
+use crate::data::{Accuracy, Block, Destination, Labels, Plot, Results};
+use crate::{Error, Observable, Port, Probe, Result};
 use itertools::Itertools;
-use mlir_snn::data::{Accuracy, Block, Destination, Labels, Plot, Results};
-use mlir_snn::{Error, Observable, Port, Probe, Result};
 
 pub struct Sinks {
     /// The number of the program's outputs that were asked for. One more may follow, for the labels.

@@ -1,6 +1,6 @@
 //! `snn export`.
 
-use mlir_snn::Result;
+use crate::Result;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -12,13 +12,13 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    reading: crate::model::Options,
+    reading: super::model::Options,
 }
 
 pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     let inputs = arguments.reading.calibrate.iter().chain([&arguments.model]);
-    let destination = crate::files::destination(arguments.output.as_deref(), inputs)?;
-    let context = mlir_snn::context();
+    let destination = super::files::destination(arguments.output.as_deref(), inputs)?;
+    let context = crate::context();
     let module = arguments.reading.load(&arguments.model)?.to_module(&context);
     destination.write(|writer| write!(writer, "{}", module.as_operation()))?;
     Ok(ExitCode::SUCCESS)

@@ -1,7 +1,7 @@
 //! `snn check`.
 
+use crate::{Error, NodeReport, Report, Result};
 use itertools::Itertools;
-use mlir_snn::{Error, NodeReport, Report, Result};
 use serde_json::json;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -14,21 +14,21 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    import: crate::import::Flags,
+    import: super::import::Flags,
 }
 
 pub fn main(arguments: &Arguments) -> Result<ExitCode> {
-    let report = mlir_snn::check(&arguments.model, &arguments.import.options());
+    let report = crate::check(&arguments.model, &arguments.import.options());
     if arguments.json {
-        crate::print(format_args!("{:#}", to_json(&report)))?;
+        super::print(format_args!("{:#}", to_json(&report)))?;
     } else if !report.nodes.is_empty() {
-        crate::print(table(&report.nodes))?;
+        super::print(table(&report.nodes))?;
     }
     if !report.problems.is_empty() {
         return Err(Error::File { path: arguments.model.clone(), problems: report.problems });
     }
     let rule = report.rule.map(|rule| format!(" ({rule})")).unwrap_or_default();
-    crate::tell(format_args!("{}: ready to run{rule}", arguments.model.display()));
+    super::tell(format_args!("{}: ready to run{rule}", arguments.model.display()));
     Ok(ExitCode::SUCCESS)
 }
 

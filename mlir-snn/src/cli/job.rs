@@ -1,14 +1,15 @@
 //! What `snn run` and `snn bench` share: their options, the program, and where its outputs go.
 
-use crate::files::{self, ReadFlags};
-use crate::model::{self, blame, quantized};
-use crate::sinks::{Sinks, scored_output};
-use itertools::Itertools;
-use mlir_snn::data::{self, Accuracy, Extent, Inputs, Labels, Plot, ReadOptions, Results};
-use mlir_snn::{
+use super::files::{self, ReadFlags};
+use super::model::{self, blame, quantized};
+use super::sinks::{Sinks, scored_output};
+use crate::call::{Axes, Layout};
+use crate::data::{self, Accuracy, Extent, Inputs, Labels, Plot, ReadOptions, Results};
+use crate::{
     Comparison, CompileOptions, Error, Guard, Lowering, Overflow, Port, Probe, Program, Result,
     Tuning,
 };
+use itertools::Itertools;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -35,6 +36,9 @@ pub struct Arguments {
     pub plot: Option<PathBuf>,
     #[command(flatten)]
     read: ReadFlags,
+    /// Arrays are shaped [samples, steps, ...], although the model's Python function took another order
+    #[arg(long, conflicts_with = "time_major")]
+    batch_major: bool,
     /// The number of threads [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroU16>,
@@ -46,12 +50,30 @@ pub struct Arguments {
     print_ir_after: Option<String>,
     /// The way from the snn dialect to loops
     #[arg(long, value_enum, default_value_t)]
-    lowering: Lowering,
+    lowering: LoweringName,
     /// Also run in float, and report how each layer differs
     #[arg(long, requires = "quantize", help_heading = "Fixed point")]
     compare: bool,
     #[command(flatten)]
     reading: model::Options,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum LoweringName {
+    /// Event-driven, fused and vectorised
+    #[default]
+    Vector,
+    /// Plain dense loops: the reference
+    Linalg,
+}
+
+impl From<LoweringName> for Lowering {
+    fn from(name: LoweringName) -> Self {
+        match name {
+            LoweringName::Vector => Self::Vector,
+            LoweringName::Linalg => Self::Linalg,
+        }
+    }
 }
 
 pub struct Job {
@@ -87,6 +109,7 @@ impl Job {
         let start = Instant::now();
         let read = ReadOptions::from(arguments.read);
         let (model, ranges) = arguments.reading.read(&arguments.model, read)?;
+        let layout = model.call().and_then(|json| json.parse::<Layout>().ok());
         let float = arguments.compare.then(|| model.clone());
         let mut record = arguments.record.clone();
         let scored = arguments.labels.as_ref().map(|_| scored_output(&model.outputs(), &record));
@@ -95,8 +118,13 @@ impl Job {
         record.extend(unasked.clone());
         let cpu = arguments.cpu.clone();
         let print_ir_after = arguments.print_ir_after.clone();
-        let options =
-            CompileOptions { record, lowering: arguments.lowering, tuning, cpu, print_ir_after };
+        let options = CompileOptions {
+            record,
+            lowering: arguments.lowering.into(),
+            tuning,
+            cpu,
+            print_ir_after,
+        };
         let (program, guard) = quantized(model, ranges.as_deref())
             .and_then(|model| model.compile_guarded(&options))
             .map_err(blame(&arguments.model))?;
@@ -109,6 +137,9 @@ impl Job {
             return Err(Error::Request(
                 "--time-major does not apply to NIRData, which always has its samples before its steps; drop the flag, or save the input as .npy".into(),
             ));
+        }
+        if extent.has_sample_axis && !read.time_major && !arguments.batch_major {
+            layout.map_or(Ok(()), |layout| check_order(layout.input))?;
         }
         if is_folder && arguments.output.is_none() {
             let folder = default_output.with_file_name("");
@@ -138,6 +169,18 @@ impl Job {
     }
 }
 
+/// Refuses to guess at the axes of a file, where the function that the model came from did not
+/// have the usual order. With its samples and steps swapped, a run would succeed and mean nothing.
+fn check_order(Axes { batch_axis, time_axis }: Axes) -> Result<()> {
+    match time_axis {
+        Some(axis) if (batch_axis, axis) != (0, 1) => Err(Error::Request(format!(
+            "this model's function had its steps on axis {axis}, so say how the input is laid out: \
+             --time-major for [steps, samples, ...], or --batch-major for [samples, steps, ...]"
+        ))),
+        _ => Ok(()),
+    }
+}
+
 fn report(comparison: &Comparison) {
     let percent = |share: Option<f64>| {
         share.map(|share| format!("{:.3}%", 100.0 * share)).unwrap_or_default()
@@ -154,12 +197,12 @@ fn report(comparison: &Comparison) {
             layer.saturated.to_string(),
         ]
     });
-    crate::tell(crate::table::format(
+    super::tell(crate::table::format(
         ["node", "float spikes", "-q spikes", "disagreement", "weight error", "saturated"],
         rows,
     ));
     if let Some([float, fixed]) = comparison.accuracies {
-        crate::tell(format_args!("accuracy in float: {float}\naccuracy with -q: {fixed}"));
+        super::tell(format_args!("accuracy in float: {float}\naccuracy with -q: {fixed}"));
     }
 }
 
@@ -232,6 +275,6 @@ pub fn summarize(
     accuracy: Option<Accuracy>,
 ) {
     let rule = program.rule().map(|rule| format!(" ({rule})")).unwrap_or_default();
-    crate::tell(format_args!("{extent}{rule}: {timing}"));
-    accuracy.inspect(|accuracy| crate::tell(format_args!("accuracy: {accuracy}")));
+    super::tell(format_args!("{extent}{rule}: {timing}"));
+    accuracy.inspect(|accuracy| super::tell(format_args!("accuracy: {accuracy}")));
 }

@@ -1,7 +1,7 @@
 //! The flags that say how to read a NIR file.
 
+use crate::{Framework, ImportOptions, NodeSetting, Setting};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use mlir_snn::{Framework, ImportOptions, NodeSetting, Setting};
 use std::fmt::Display;
 use std::str::FromStr;
 

@@ -1,4 +1,4 @@
-//! The `snn` command.
+//! The `snn` command. It is in the library so that the Python package can have it too.
 
 mod bench;
 mod check;
@@ -11,9 +11,9 @@ mod job;
 mod model;
 mod run;
 mod sinks;
-mod table;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -60,8 +60,11 @@ fn example(arguments: &str) -> String {
     format!("Example:\n  snn {arguments}")
 }
 
-fn main() -> ExitCode {
-    let Arguments { command, completions } = Arguments::parse();
+/// Runs a command line, which starts with the program's name, and returns its exit status.
+///
+/// It is the whole of a process: it sizes rayon's global pool, and exits on `--help` or a wrong flag.
+pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let Arguments { command, completions } = Arguments::parse_from(words);
     let outcome = match command {
         Some(Command::Check(arguments)) => check::main(&arguments),
         Some(Command::Export(arguments)) => export::main(&arguments),
@@ -89,6 +92,6 @@ fn tell(line: impl std::fmt::Display) {
 }
 
 /// A line on standard output.
-fn print(line: impl std::fmt::Display) -> mlir_snn::Result<()> {
-    Ok(mlir_snn::data::Destination::new(None, &[])?.write(|writer| writeln!(writer, "{line}"))?)
+fn print(line: impl std::fmt::Display) -> crate::Result<()> {
+    Ok(crate::data::Destination::new(None, &[])?.write(|writer| writeln!(writer, "{line}"))?)
 }

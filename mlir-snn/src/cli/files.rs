@@ -1,7 +1,7 @@
 //! The command line's data files: the flags for reading them, and which files its words name.
 
-use mlir_snn::Result;
-use mlir_snn::data::{Destination, ReadOptions};
+use crate::Result;
+use crate::data::{Destination, ReadOptions};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -27,8 +27,12 @@ pub fn destination<'a>(
     path: Option<&Path>,
     inputs: impl IntoIterator<Item = &'a PathBuf>,
 ) -> Result<Destination> {
-    let sources: Vec<_> = inputs.into_iter().flat_map(|input| files_in(input)).collect();
-    Ok(Destination::new(path, &sources)?)
+    Ok(Destination::new(path, &sources(inputs))?)
+}
+
+/// All the files that these arguments may name.
+pub fn sources<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>) -> Vec<&'a Path> {
+    inputs.into_iter().flat_map(|input| files_in(input)).collect()
 }
 
 /// Each file that `[NAME=]FILE[:ARRAY]` may mean. Any of its parts can itself hold `=` or `:`.
