@@ -14,7 +14,6 @@ use mlir_snn::{CompileOptions, EmbedOptions, InputRange, Probe, Tuning};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -62,8 +61,12 @@ impl Model {
     }
 }
 
-fn most_threads(threads: Option<NonZeroUsize>) -> usize {
-    threads.map_or(usize::MAX, NonZeroUsize::get)
+fn most_threads(threads: Option<isize>) -> PyResult<usize> {
+    match threads {
+        None => Ok(usize::MAX),
+        Some(count @ 1..) => Ok(count as usize),
+        Some(count) => Err(InputError::new_err(format!("threads must be 1 or more, not {count}"))),
+    }
 }
 
 #[pymethods]
@@ -72,10 +75,15 @@ impl Model {
     fn __call__<'py>(
         &self,
         x: &Bound<'py, PyAny>,
-        threads: Option<NonZeroUsize>,
+        threads: Option<isize>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, batch) = (x.py(), self.signature.batch(x)?);
-        self.for_batches.get(py, &self.model)?.call(py, batch, &self.results, most_threads(threads))
+        self.for_batches.get(py, &self.model)?.call(
+            py,
+            batch,
+            &self.results,
+            most_threads(threads)?,
+        )
     }
 
     /// Starts one sample at rest, to be given a frame at a time.
@@ -110,7 +118,7 @@ impl Model {
         this: &Bound<'py, Self>,
         x: &Bound<'py, PyAny>,
         names: &Bound<'py, PyTuple>,
-        threads: Option<NonZeroUsize>,
+        threads: Option<isize>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, model) = (this.py(), this.get());
         let batch = model.signature.batch(x)?;
@@ -118,7 +126,7 @@ impl Model {
         let compiled = lazy.get(py, &model.model)?;
         let (ports, steps) = (compiled.program.outputs(), batch.steps);
         let arrays =
-            compiled.call(py, batch, &Results::by_name(py, ports)?, most_threads(threads))?;
+            compiled.call(py, batch, &Results::by_name(py, ports)?, most_threads(threads)?)?;
         let ports: Vec<_> = ports.iter().cloned().map(Port).collect();
         py.import("mlir_snn._recording")?.call_method1("Recording", (arrays, ports, steps))
     }

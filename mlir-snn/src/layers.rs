@@ -2,7 +2,7 @@
 
 use crate::dialect::attributes::NODE;
 use crate::dialect::forms::results;
-use crate::dialect::{self as snn, SynapseOpInterface, shaped};
+use crate::dialect::{self as snn, NeuronOpInterface, SynapseOpInterface, shaped};
 use crate::driver::{Driver, private_context};
 use crate::error::Result;
 use crate::lower::vector::passes::input_to_list;
@@ -75,8 +75,16 @@ fn layers<'c: 'a, 'a>(step: &Step<'c, 'a>) -> Vec<Layer<'c, 'a>> {
             continue;
         }
         let (kind, notes) = (kind(op), notes(op, &contents, &rates));
-        match layers.last_mut().filter(|last| Some(&*last.name) == name) {
+        // A node's name is on its last op, as in the linear, rescale and scale of fixed point.
+        let is_layer =
+            SynapseOpInterface::cast(op).is_some() || NeuronOpInterface::cast(op).is_some();
+        let continues = |last: &&mut Layer<'c, 'a>| {
+            let finishes = last.name.is_empty() && op.operands().any(|input| input == last.value);
+            Some(&*last.name) == name || (finishes && !is_layer)
+        };
+        match layers.last_mut().filter(continues) {
             Some(layer) => {
+                layer.name = name.unwrap_or_default().into();
                 layer.kinds.push(kind);
                 layer.notes.extend(notes);
                 layer.value = value;

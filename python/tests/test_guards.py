@@ -59,3 +59,32 @@ def test_quantize_must_be_told_of_the_inputs():
             MODEL.quantize(**keywords)
     with pytest.raises(mlir_snn.InputError, match="not a finite"):
         MODEL.quantize(SPIKES * np.nan)
+
+
+def test_data_that_the_steps_of_fixed_point_would_wipe_out():
+    small, x = MODEL.quantize(input_range=1), np.random.default_rng(0).random((4, 25, 64))
+    assert small(x).any()
+    with pytest.raises(mlir_snn.InputError, match="too coarse.*input_range="):
+        small(x * 1e-5)
+    x[0, 0, 0] = 1e6
+    with pytest.raises(mlir_snn.InputError, match="1 outlier"):
+        MODEL.quantize(x)
+
+
+def test_saturation_is_refused_where_it_changes_an_output():
+    one = np.ones(1)
+    model = chain(nir.Linear(one[None]), nir.IF(r=one, v_threshold=one, v_reset=0 * one), size=1)
+    small, down = model.quantize(whole_inputs=True), np.full((2, 50_000, 1), -127)
+    assert not small(down).any()
+    there_and_back = np.concatenate([down, -down], axis=1)
+    with pytest.raises(mlir_snn.InputError, match="saturates .* changes the output"):
+        small(there_and_back)
+    assert_array_equal(small(-down[:, :9]), model(-down[:, :9]))
+
+    strict, embedded = small.start(), small.start(saturate=True)
+    with pytest.raises(mlir_snn.InputError, match="reaches its limit"):
+        for frame in down[0]:
+            embedded.step(frame), strict.step(frame)
+    assert embedded.step([-127]) == 0
+    strict.reset()
+    assert strict.step([2]) == 1

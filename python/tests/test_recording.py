@@ -64,3 +64,16 @@ def test_pictures(tmp_path):
         run.plot(sample=3)
     with pytest.raises(mlir_snn.Error, match=".svg"):
         run.plot().save(tmp_path / "run.png")
+
+
+def test_printing_a_model(tmp_path):
+    def rows(model):
+        return [" ".join(line.split()) for line in str(model).splitlines()]
+
+    assert rows(MODEL)[0] == "Model of [samples, steps, 64]"
+    assert "0 linear 128 f32 event-driven, 8192 f32 weights" in rows(MODEL)
+    assert "1 lif 128 f32 voltage" in rows(MODEL)
+    assert any(row.startswith("0 linear") and "8192 i8 weights" in row for row in rows(MODEL.quantize(SPIKES)))
+    found = rows(summing(tmp_path, once=True, steps=3))
+    assert found[0] == "Model of [samples, 2, 3], shown for 3 steps"
+    assert "adder arithmetic 2x3 f32 sum" in found and "total output 2x3 f32 after the last step" in found
