@@ -6,7 +6,7 @@ use crate::errors::to_python;
 use crate::guards::{Findings, Guards};
 use crate::results::Results;
 use crate::signature::{Batch, PerPort};
-use crate::threads::{Helpers, Signals, Stop, in_library};
+use crate::threads::{Helpers, Signals, Stop, once_in_library};
 use itertools::izip;
 use mlir_snn::{CompileOptions, Model, Program};
 use pyo3::prelude::*;
@@ -46,11 +46,7 @@ impl Lazy {
             let (program, guards) = Guards::compile(model, &self.options)?;
             Ok(Compiled { program, guards, idle: Mutex::default(), frame_time: u64::MAX.into() })
         };
-        let compiled = match self.compiled.get() {
-            Some(compiled) => compiled,
-            None => in_library(py, |_| self.compiled.get_or_init(compile))?,
-        };
-        compiled.as_ref().map_err(to_python)
+        once_in_library(py, &self.compiled, compile)?.as_ref().map_err(to_python)
     }
 }
 

@@ -1,7 +1,7 @@
 //! `mlir_snn._native`, the native module of the Python package.
 //!
 //! - A lock that outlives a call is taken only by a thread that holds the GIL, or within
-//!   [`threads::in_library`]. So a process that is forked finds none of them taken.
+//!   `threads::in_library`. So a process that is forked finds none of them taken.
 //! - The only symbol that it exports is its entry point, so its LLVM meets no other.
 
 mod arrays;

@@ -8,14 +8,14 @@ use crate::recording::Recorders;
 use crate::results::Results;
 use crate::signature::Signature;
 use crate::simulation::Simulation;
-use crate::threads::in_library;
+use crate::threads::{in_library, once_in_library};
 use mlir_snn::call::Layout;
 use mlir_snn::{CompileOptions, EmbedOptions, InputRange, Probe, Tuning};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// A spiking network, from `from_torch`, `from_nir` or `load`.
 ///
@@ -34,6 +34,7 @@ pub struct Model {
     for_batches: Lazy,
     for_streams: Lazy,
     recorders: Recorders,
+    probes: OnceLock<mlir_snn::Result<Vec<mlir_snn::Port>>>,
 }
 
 impl Model {
@@ -50,6 +51,7 @@ impl Model {
             for_batches: lazy(Tuning::Batch),
             for_streams: lazy(Tuning::Stream),
             recorders: Recorders::default(),
+            probes: OnceLock::new(),
             model,
         })
     }
@@ -210,8 +212,8 @@ impl Model {
     /// All that can be recorded, in the order of execution.
     #[getter]
     fn probes(&self, py: Python<'_>) -> PyResult<Vec<Port>> {
-        let ports = in_library(py, |_| self.model.recordable())?.map_err(to_python)?;
-        Ok(ports.into_iter().map(Port).collect())
+        let ports = once_in_library(py, &self.probes, || self.model.recordable())?;
+        Ok(ports.as_ref().map_err(to_python)?.iter().cloned().map(Port).collect())
     }
 
     /// The only number of steps that it can run, or `None` if it takes any.

@@ -1,14 +1,27 @@
 //! `mlir_snn.Port`.
 
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyString, PyTuple};
+use std::num::NonZeroUsize;
 
-/// An input or an output of a model.
+/// An input or an output of a model, or a value inside it that can be recorded.
 #[pyclass(frozen, module = "mlir_snn")]
 pub struct Port(pub mlir_snn::Port);
 
 #[pymethods]
 impl Port {
+    #[new]
+    fn new(name: String, shape: Vec<NonZeroUsize>, is_spiking: bool, is_once: bool) -> Self {
+        let mut port =
+            mlir_snn::Port::new(name, shape.into_iter().map(NonZeroUsize::get).collect());
+        (port.is_spiking, port.is_once) = (is_spiking, is_once);
+        Self(port)
+    }
+
+    fn __getnewargs__(&self) -> (&str, &[usize], bool, bool) {
+        (&self.0.name, &self.0.shape, self.0.is_spiking, self.0.is_once)
+    }
+
     /// The name of its node or module.
     #[getter]
     fn name(&self) -> &str {
@@ -21,7 +34,7 @@ impl Port {
         PyTuple::new(py, &self.0.shape)
     }
 
-    /// Whether it carries spikes, and not a voltage or a current.
+    /// Whether it may carry spikes, and not a voltage or a current. Every input may.
     #[getter]
     fn is_spiking(&self) -> bool {
         self.0.is_spiking
@@ -35,6 +48,10 @@ impl Port {
     }
 
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
-        Ok(format!("Port(name={:?}, shape={})", self.0.name, self.shape(py)?))
+        Ok(format!(
+            "Port(name={}, shape={})",
+            PyString::new(py, &self.0.name).repr()?,
+            self.shape(py)?
+        ))
     }
 }

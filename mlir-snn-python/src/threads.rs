@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 /// How often a long call takes the GIL, to let Python handle signals. Where another thread is busy
@@ -133,6 +133,15 @@ pub fn in_library<T: Send>(py: Python<'_>, job: impl FnOnce(&Stop) -> T + Send) 
         signals.finish()?;
         Ok(result.expect("the scope passes a job's panic on"))
     })
+}
+
+/// The cell's value, which `job` makes [`in_library`] if there is none yet.
+pub fn once_in_library<'c, T: Send + Sync>(
+    py: Python<'_>,
+    cell: &'c OnceLock<T>,
+    job: impl FnOnce() -> T + Send,
+) -> PyResult<&'c T> {
+    cell.get().map_or_else(|| in_library(py, |_| cell.get_or_init(job)), Ok)
 }
 
 fn start(builder: ThreadPoolBuilder) -> PyResult<ThreadPool> {

@@ -11,6 +11,8 @@ __version__: str
 class Port:
     """An input or an output of a model, or a value inside it that can be recorded."""
 
+    def __new__(cls, name: str, shape: Sequence[int], is_spiking: bool, is_once: bool) -> Port: ...
+    def __getnewargs__(self) -> tuple[str, list[int], bool, bool]: ...
     @property
     def name(self) -> str:
         """The name of its node or module."""
@@ -19,7 +21,7 @@ class Port:
         """The shape of one sample at one step."""
     @property
     def is_spiking(self) -> bool:
-        """Whether it carries spikes, and not a voltage or a current."""
+        """Whether it may carry spikes, and not a voltage or a current."""
     @property
     def is_once(self) -> bool:
         """Whether it has no axis for steps."""

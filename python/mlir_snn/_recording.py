@@ -45,7 +45,7 @@ class Recording(Mapping[str, Any]):
     def rates(self) -> dict[str, float]:
         """The spikes per neuron and step, for each recorded layer that spikes."""
         spiking = (name for name, port in self._ports.items() if port.is_spiking and not port.is_once)
-        return {name: float(abs(self[name]).mean()) for name in spiking}
+        return {name: float(abs(self[name]).mean()) for name in spiking if len(self[name]) and _is_whole(self[name])}
 
     def plot(self, *names: str, sample: int = 0) -> Picture:
         """Draws one sample: a raster for spikes, traces for other signals, and bars for a final result.
@@ -105,3 +105,7 @@ def expand(model: Model, given: str | Iterable[str | Iterable[str]]) -> list[str
 
 def _matches(pattern: str, names: Iterable[str]) -> list[str]:
     return [name for name in names if name == pattern or fnmatchcase(name, pattern)]
+
+
+def _is_whole(array: Any) -> bool:
+    return bool((array == array.round()).all())

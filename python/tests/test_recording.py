@@ -1,5 +1,6 @@
 """Values from inside a model, and pictures of them."""
 
+import pickle
 from xml.etree import ElementTree
 
 import nir
@@ -77,3 +78,13 @@ def test_printing_a_model(tmp_path):
     found = rows(summing(tmp_path, once=True, steps=3))
     assert found[0] == "Model of [samples, 2, 3], shown for 3 steps"
     assert "adder arithmetic 2x3 f32 sum" in found and "total output 2x3 f32 after the last step" in found
+
+
+def test_an_input_of_real_numbers_is_not_taken_for_spikes():
+    run = MODEL.record(SPIKES[:1] * 0.7, "input", "1")
+    assert list(run.rates()) == ["1"] and "sample 0: 10 of 64 neurons" in texts(str(run.plot()))
+
+
+def test_a_recording_pickles():
+    run = MODEL.record(SPIKES[:2], "3", "3:voltage")
+    assert str(pickle.loads(pickle.dumps(run)).plot()) == str(run.plot())

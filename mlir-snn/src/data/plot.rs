@@ -30,29 +30,38 @@ const COLOURS: [&str; 10] = [
 /// Gathers the picture as the blocks go by.
 pub struct Plot {
     steps: usize,
-    panels: Vec<Panel>,
+    /// The ways to draw each output, the best first. What seemed to be spikes may turn out not to be.
+    panels: Vec<Vec<Panel>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    Raster,
+    Traces,
+    Bars,
 }
 
 struct Panel {
     port: Port,
+    style: Style,
     /// The least and the greatest value in each column of each row or trace. Bars are one row.
     cells: Vec<Vec<(f32, f32)>>,
     total: f64,
+    has_fractions: bool,
 }
 
 impl Plot {
     /// An empty picture.
     pub fn new(ports: &[Port], extent: Extent) -> Self {
-        let panel = |port: &Port| {
-            let (rows, columns) = if port.is_once {
-                (1, port.size())
-            } else {
-                (port.size().min(if port.is_spiking { ROWS } else { COLOURS.len() }), extent.steps)
+        let panels = |port: &Port| {
+            let styles: &[_] = match (port.is_once, port.is_spiking) {
+                (true, _) => &[Style::Bars],
+                (false, true) => &[Style::Raster, Style::Traces],
+                (false, false) => &[Style::Traces],
             };
-            let empty = vec![(f32::INFINITY, f32::NEG_INFINITY); columns.min(COLUMNS)];
-            Panel { port: port.clone(), cells: vec![empty; rows], total: 0.0 }
+            styles.iter().map(|&style| Panel::new(port, style, extent.steps)).collect()
         };
-        Self { steps: extent.steps, panels: ports.iter().map(panel).collect() }
+        Self { steps: extent.steps, panels: ports.iter().map(panels).collect() }
     }
 
     /// Takes in a block of each output.
@@ -60,29 +69,8 @@ impl Plot {
         if block.samples.start > 0 {
             return;
         }
-        for (panel, values) in self.panels.iter_mut().zip(outputs) {
-            let (size, rows) = (panel.port.size(), panel.cells.len());
-            if panel.port.is_once {
-                if block.steps.end == self.steps {
-                    panel.set_bars(&values[..size]);
-                }
-                continue;
-            }
-            for (step, frame) in block.steps.clone().zip(values.chunks(size)) {
-                let column = step * panel.cells[0].len() / self.steps;
-                let mut note = |row: usize, value: f32| {
-                    let (least, greatest) = &mut panel.cells[row][column];
-                    (*least, *greatest) = (least.min(value), greatest.max(value));
-                };
-                match panel.port.is_spiking {
-                    true => frame
-                        .iter()
-                        .enumerate()
-                        .for_each(|(neuron, &value)| note(neuron * rows / size, value.abs())),
-                    false => (0..rows).for_each(|row| note(row, frame[row * size / rows])),
-                }
-                panel.total += frame.iter().copied().map(f64::from).sum::<f64>();
-            }
+        for (panels, values) in self.panels.iter_mut().zip(outputs) {
+            panels.iter_mut().for_each(|panel| panel.add(block, self.steps, values));
         }
     }
 
@@ -103,7 +91,9 @@ impl Plot {
         document.append(
             Rectangle::new().set("width", width).set("height", height).set("fill", "white"),
         );
-        for (index, panel) in self.panels.iter().enumerate() {
+        let suits = |panel: &&Panel| panel.style != Style::Raster || !panel.has_fractions;
+        let panels = self.panels.iter().filter_map(|ways| ways.iter().find(suits));
+        for (index, panel) in panels.enumerate() {
             document.append(
                 panel.draw(self.steps, caption).set(
                     "transform",
@@ -116,6 +106,43 @@ impl Plot {
 }
 
 impl Panel {
+    fn new(port: &Port, style: Style, steps: usize) -> Self {
+        let (rows, columns) = match style {
+            Style::Raster => (port.size().min(ROWS), steps),
+            Style::Traces => (port.size().min(COLOURS.len()), steps),
+            Style::Bars => (1, port.size()),
+        };
+        let cells = vec![vec![(f32::INFINITY, f32::NEG_INFINITY); columns.min(COLUMNS)]; rows];
+        Self { port: port.clone(), style, cells, total: 0.0, has_fractions: false }
+    }
+
+    /// Takes in the first sample of a block, in a run of `steps` steps.
+    fn add(&mut self, block: &Block, steps: usize, values: &[f32]) {
+        let (size, rows) = (self.port.size(), self.cells.len());
+        if self.style == Style::Bars {
+            if block.steps.end == steps {
+                self.set_bars(&values[..size]);
+            }
+            return;
+        }
+        for (step, frame) in block.steps.clone().zip(values.chunks(size)) {
+            let column = step * self.cells[0].len() / steps;
+            let mut note = |row: usize, value: f32| {
+                let (least, greatest) = &mut self.cells[row][column];
+                (*least, *greatest) = (least.min(value), greatest.max(value));
+            };
+            if self.style == Style::Traces {
+                (0..rows).for_each(|row| note(row, frame[row * size / rows]));
+                continue;
+            }
+            for (neuron, &value) in frame.iter().enumerate() {
+                note(neuron * rows / size, value.abs());
+                self.total += f64::from(value.abs());
+                self.has_fractions |= value.fract() != 0.0;
+            }
+        }
+    }
+
     fn set_bars(&mut self, values: &[f32]) {
         let bars = &mut self.cells[0];
         let count = bars.len();
@@ -127,7 +154,7 @@ impl Panel {
 
     fn draw(&self, steps: usize, caption: &str) -> Group {
         let (mut group, size) = (Group::new(), self.port.size());
-        let is_raster = self.port.is_spiking && !self.port.is_once;
+        let is_raster = self.style == Style::Raster;
         let (across, count) = if self.port.is_once { ("neuron", size) } else { ("step", steps) };
         let (subtitle, unit, range) = if self.port.is_once {
             let range = self.range();

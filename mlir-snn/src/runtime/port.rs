@@ -40,6 +40,12 @@ impl Grid {
 }
 
 impl Port {
+    /// A port with steps that takes any numbers, and belongs to no network.
+    pub fn new(name: String, shape: Vec<usize>) -> Self {
+        let size = shape.iter().product();
+        Self { name, shape, is_spiking: false, grid: None, is_once: false, size, steps: None }
+    }
+
     /// The number of values in one frame.
     pub fn size(&self) -> usize {
         self.size
