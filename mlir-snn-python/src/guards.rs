@@ -108,7 +108,7 @@ impl Guards {
     fn check_overflow(&self, program: &Program, inputs: &mut Inputs) -> mlir_snn::Result<()> {
         data::run_checked(program, inputs, |_, _| Ok(())).map_err(|error| match error {
             Error::Overflow(overflow) => {
-                let node = data::overflowing_node(&self.model, inputs, &overflow).ok().flatten();
+                let node = self.model.overflowing_node(inputs, &overflow).ok().flatten();
                 Error::Overflow(Overflow { node, ..overflow })
             }
             other => other,

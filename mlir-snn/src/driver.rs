@@ -11,8 +11,10 @@ use crate::step::Step;
 use crate::transform::{self, Probe};
 use itertools::Itertools;
 use melior::Context;
+use melior::dialect::DialectRegistry;
 use melior::ir::Module;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
+use mlir_bridge::dialect::{cf, llvm};
 use mlir_bridge::{Constant, DetachedModule, Editor, OpError, edit, run_passes};
 use std::io::Write;
 
@@ -28,6 +30,10 @@ const MOST_PRINTED: usize = 16;
 /// A context for the compiler's own use. A model's other functions may be in dialects that it lacks.
 pub fn private_context() -> Context {
     let context = crate::dialect::context();
+    // These are loaded only if a module uses them.
+    let others = DialectRegistry::new();
+    [cf::handle(), llvm::handle()].iter().for_each(|dialect| dialect.insert_dialect(&others));
+    context.append_dialect_registry(&others);
     context.set_allow_unregistered_dialects(true);
     context
 }
@@ -48,10 +54,10 @@ impl<'c, 'o> Driver<'c, 'o> {
     ) -> Result<Self> {
         let stages = || OPENING.iter().chain(VECTOR).chain(PLAIN).unique();
         if let Some(unknown) = print_after.filter(|name| *name != ALL && !stages().contains(name)) {
-            let known = stages().join(", ");
-            return Err(Error::Request(format!(
-                "there is no stage '{unknown}'; give '{ALL}', or one of {known}"
-            )));
+            return Err(Error::UnknownStage {
+                name: unknown.into(),
+                known: stages().map(ToString::to_string).collect(),
+            });
         }
         let mut driver = Self { module: network.attach(context)?, print_after };
         driver.edit("snn-to-values", |editor| {
@@ -59,9 +65,9 @@ impl<'c, 'o> Driver<'c, 'o> {
             transform::isolate(editor)
         })?;
         driver.edit("snn-record", |editor| match probes {
-            [] => Ok(()),
-            _ => transform::record(editor, probes),
-        })?;
+            [] => Ok(Ok(())),
+            _ => Ok(transform::record_in(editor, Step::find(editor.module())?, probes)),
+        })??;
         Ok(driver)
     }
 

@@ -3,11 +3,15 @@
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
+/// A message lists no more nodes than this.
+const MOST_LISTED: usize = 40;
+
 /// A result whose error is this crate's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a network could not be loaded, compiled or run.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// A file cannot be read, written or used.
     #[error("{}", itertools::join(problems.iter().map(|problem| format!("{}: {problem}", path.display())), "\n"))]
@@ -17,15 +21,108 @@ pub enum Error {
         /// All that is wrong with it.
         problems: Vec<Problem>,
     },
-    /// The IR does not parse, verify or compile.
+    /// The IR does not parse, verify or compile. Each diagnostic has its place, if the IR has one.
     #[error(transparent)]
     Mlir(#[from] mlir_bridge::Error),
-    /// The options or arguments do not fit the network.
+    /// A name is none of the network's inputs.
+    #[error("the network has no input '{name}'; it has {}", quoted(known))]
+    UnknownInput {
+        /// The name that was given.
+        name: String,
+        /// The inputs' names.
+        known: Vec<String>,
+    },
+    /// A probe names no node.
+    #[error("there is no node '{name}' to record; the network has {}", quoted(&known[..known.len().min(MOST_LISTED)]))]
+    UnknownNode {
+        /// The name that was given.
+        name: String,
+        /// The names of the nodes and the ports.
+        known: Vec<String>,
+    },
+    /// A probe asks a node for a state that it does not have.
+    #[error("node '{node}' has no {state} to record")]
+    UnknownState {
+        /// The node.
+        node: String,
+        /// `voltage` or `current`.
+        state: &'static str,
+    },
+    /// The IR is to be printed after a stage that the compiler does not have.
+    #[error("there is no stage '{name}'; give 'all', or one of {}", known.join(", "))]
+    UnknownStage {
+        /// The name that was given.
+        name: String,
+        /// The stages' names.
+        known: Vec<String>,
+    },
+    /// A call has too many or too few buffers.
+    #[error("the network has {expected} {side}s, but was given {given}")]
+    PortCount {
+        /// Which buffers.
+        side: Side,
+        /// The network's ports on that side.
+        expected: usize,
+        /// The call's buffers.
+        given: usize,
+    },
+    /// A call has a buffer of the wrong length.
+    #[error(
+        "{side} '{name}' needs {} samples x {} steps x {} values, but was given {given} values",
+        expected[0], expected[1], expected[2]
+    )]
+    PortSize {
+        /// The port's side.
+        side: Side,
+        /// The port's name.
+        name: String,
+        /// The samples, the steps and the values of a frame.
+        expected: [usize; 3],
+        /// The buffer's length.
+        given: usize,
+    },
+    /// A network that was quantized without the ranges of its inputs cannot be embedded.
+    #[error(
+        "fixed point needs to know what the inputs will be: give -q with --whole-inputs \
+         for spikes or counts up to 127, or else with --input-range MAX or --calibrate INPUT"
+    )]
+    NoInputRange,
+    /// The target cannot address the network's state.
+    #[error("the state needs {bytes} bytes; the limit for this target is {limit}")]
+    StateTooLarge {
+        /// The size of the state.
+        bytes: usize,
+        /// The size that it must stay below.
+        limit: u64,
+    },
+    /// The options or arguments are wrong in some other way, such as two that exclude each other.
     #[error("{0}")]
     Request(String),
     /// A value in the network became infinite or NaN, so its results mean nothing.
     #[error("{0}")]
     Overflow(Overflow),
+}
+
+/// The inputs or the outputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// What a network takes.
+    Input,
+    /// What it gives.
+    Output,
+}
+
+impl Display for Side {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Input => "input",
+            Self::Output => "output",
+        })
+    }
+}
+
+fn quoted(names: &[String]) -> String {
+    itertools::join(names.iter().map(|name| format!("'{name}'")), ", ")
 }
 
 /// Where a network first overflowed.
@@ -35,7 +132,7 @@ pub struct Overflow {
     pub sample: usize,
     /// The step within it.
     pub step: usize,
-    /// The node, once [`crate::data::overflowing_node`] has found it.
+    /// The node, once [`crate::Model::overflowing_node`] has found it.
     pub node: Option<String>,
 }
 

@@ -1,11 +1,11 @@
 //! A network that has been read, and all that can be done with it.
 
 use crate::compile::{CompileOptions, compile};
-use crate::data::{Inputs, Labels};
+use crate::data::{self, Inputs, Labels};
 use crate::dialect::context;
 use crate::driver::private_context;
 use crate::embed::{EmbedOptions, Embedded, embed};
-use crate::error::{Error, InFile, Result};
+use crate::error::{Error, InFile, Overflow, Result};
 use crate::network::Network;
 use crate::nir::{self, Graph, ImportOptions, Plan};
 use crate::quantize::{Comparison, Guard, InputRange, calibrated, compare, quantize_network};
@@ -14,10 +14,11 @@ use crate::step::Step;
 use crate::step::finite::check_constants;
 use crate::transform::{self, Probe};
 use melior::Context;
-use melior::ir::operation::OperationLike;
-use melior::ir::{Module, Operation};
+use melior::ir::operation::{OperationLike, OperationPrintingFlags};
+use melior::ir::{Location, Module, Operation};
 use mlir_bridge::ods::attribute;
-use mlir_bridge::{Destination, DetachedModule, View, context_of, edit};
+use mlir_bridge::{Destination, DetachedModule, Position, View, context_of, edit, walk};
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -28,6 +29,9 @@ use std::sync::Arc;
 pub struct Model {
     pub(crate) ir: DetachedModule,
     summary: Arc<Summary>,
+    /// It came with locations, so its text has them too. Those that reading gave it are not printed:
+    /// they would hide the lines of the new file from later errors.
+    has_locations: bool,
 }
 
 /// What a model can say without putting its IR into a context.
@@ -85,7 +89,11 @@ impl Model {
 
     /// Reads IR as text or as bytecode. Errors call it by `name`.
     pub fn from_bytes(bytes: &[u8], name: &str) -> Result<Self> {
-        Self::from_module(&mlir_bridge::parse(&context(), bytes, name)?)
+        let context = private_context();
+        let module = mlir_bridge::parse(&context, bytes, name)?;
+        let is_from_parser = |location| Position::of(location).is_some_and(|at| at.file == name);
+        let has_locations = !known_locations(&module).all(is_from_parser);
+        Ok(Self { has_locations, ..Self::new(module, Constants::Unchecked)? })
     }
 
     /// The IR as bytecode, in the form that it was given in.
@@ -100,12 +108,29 @@ impl Model {
             return Err(Error::file(path, "a model's file must end in .mlirbc or .mlir"));
         }
         let destination = Destination::new(Some(path), &[])?;
-        let bytes = if path.extension().is_some_and(|text| text.eq_ignore_ascii_case("mlir")) {
-            self.ir.attach(&private_context())?.as_operation().to_string().into()
-        } else {
-            self.to_bytecode()?
-        };
-        Ok(destination.write(|writer| writer.write_all(&bytes))?)
+        self.write(&self.ir.attach(&private_context())?, &destination)
+    }
+
+    /// Writes the stored form, on memrefs: as bytecode to a `.mlirbc` file, and else as text.
+    pub fn export(&self, destination: &Destination) -> Result<()> {
+        self.write(&self.to_module(&private_context()), destination)
+    }
+
+    fn write(&self, module: &Module, destination: &Destination) -> Result<()> {
+        let (module, extension) =
+            (module.as_operation(), destination.path().and_then(Path::extension));
+        Ok(destination.write(|writer| {
+            if extension.is_some_and(|extension| extension.eq_ignore_ascii_case("mlirbc")) {
+                writer.write_all(&module.write_bytecode())
+            } else if self.has_locations {
+                let flags = OperationPrintingFlags::new().enable_debug_info(true, false);
+                writer.write_all(
+                    module.to_string_with_flags(flags).map_err(io::Error::other)?.as_bytes(),
+                )
+            } else {
+                write!(writer, "{module}")
+            }
+        })?)
     }
 
     /// Reads the module's `@snn_forward_step`, in either form. The model depends on neither the
@@ -120,7 +145,7 @@ impl Model {
         let context = context();
         let module = nir::build(plan, &context).in_file(path)?;
         let summary = Arc::new(Summary::of(&Step::find(module.as_operation())?));
-        Ok(Self { ir: DetachedModule::new(module)?, summary })
+        Ok(Self { ir: DetachedModule::new(module)?, summary, has_locations: false })
     }
 
     /// Takes in a module that verifies.
@@ -134,7 +159,8 @@ impl Model {
             }
             Ok(Summary::of(&step))
         })?;
-        Ok(Self { ir: DetachedModule::new(module)?, summary: Arc::new(summary) })
+        let has_locations = known_locations(&module).next().is_some();
+        Ok(Self { ir: DetachedModule::new(module)?, summary: Arc::new(summary), has_locations })
     }
 
     fn of_network(network: &Network) -> Result<Self> {
@@ -148,10 +174,13 @@ impl Model {
     /// The network in the stored form, on memrefs, in a context that has
     /// [its dialects](crate::dialect::load).
     ///
-    /// Panics unless the context also knows any other dialect that the model came with.
+    /// Its other functions and attributes may be of dialects that the context lacks, and stay opaque.
     pub fn to_module<'c>(&self, context: &'c Context) -> Module<'c> {
+        let was_allowed = context.allow_unregistered_dialects();
+        context.set_allow_unregistered_dialects(true);
         let mut module = self.ir.attach(context).unwrap_or_else(|error| panic!("{error}"));
         edit(&mut module, transform::to_buffers).expect("the network has been checked");
+        context.set_allow_unregistered_dialects(was_allowed);
         module
     }
 
@@ -232,10 +261,27 @@ impl Model {
         Guard::compile(network, options)
     }
 
+    /// The node that is the first to overflow in that step of this data, unless it has no name.
+    pub fn overflowing_node(
+        &self,
+        inputs: &mut Inputs,
+        overflow: &Overflow,
+    ) -> Result<Option<String>> {
+        let recording = |probes: &[Probe]| {
+            self.clone().compile(&CompileOptions { record: probes.to_vec(), ..Default::default() })
+        };
+        data::overflowing_node(&self.summary.probes, recording, inputs, overflow)
+    }
+
     /// Compiles ahead of time, for any target.
     pub fn embed(&self, options: &EmbedOptions) -> Result<Embedded> {
         embed(&self.ir, options)
     }
+}
+
+fn known_locations<'c>(module: &Module<'c>) -> impl Iterator<Item = Location<'c>> {
+    let unknown = Location::unknown(context_of(module.as_operation().location()));
+    walk(module.as_operation()).map(|op| op.location()).filter(move |&location| location != unknown)
 }
 
 fn copy_of<'c>(module: &Module<'c>) -> Module<'c> {

@@ -49,7 +49,11 @@ fn to_json(report: &Report) -> serde_json::Value {
 
 fn table(nodes: &[NodeReport]) -> String {
     let row = |node: &NodeReport| {
-        let shape = node.shape.as_ref().map_or("?".into(), |shape| shape.iter().join("x"));
+        let shape = match node.shape.as_deref() {
+            None => "?".into(),
+            Some([]) => "scalar".into(),
+            Some(sizes) => sizes.iter().join("x"),
+        };
         [node.name.clone(), node.kind.clone(), shape, node.rule.clone().unwrap_or_default()]
     };
     crate::table::format(["node", "type", "shape", "rule"], nodes.iter().map(row))

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 pub struct Arguments {
     /// A NIR file, or IR in a .mlir file
     model: PathBuf,
-    /// The .mlir file to write [default: standard output]
+    /// The file to write: text, or bytecode if it ends in .mlirbc [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -18,8 +18,6 @@ pub struct Arguments {
 pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     let inputs = arguments.reading.calibrate.iter().chain([&arguments.model]);
     let destination = super::files::destination(arguments.output.as_deref(), inputs)?;
-    let context = crate::context();
-    let module = arguments.reading.load(&arguments.model)?.to_module(&context);
-    destination.write(|writer| write!(writer, "{}", module.as_operation()))?;
+    arguments.reading.load(&arguments.model)?.export(&destination)?;
     Ok(ExitCode::SUCCESS)
 }

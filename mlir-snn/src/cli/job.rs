@@ -233,7 +233,7 @@ impl Arguments {
     fn explain(&self, error: Error, inputs: &mut Inputs) -> Error {
         let Error::Overflow(overflow) = error else { return error };
         let model = self.reading.read(&self.model, self.read.into());
-        let node = model.and_then(|(model, _)| data::overflowing_node(&model, inputs, &overflow));
+        let node = model.and_then(|(model, _)| model.overflowing_node(inputs, &overflow));
         Error::file(&self.model, Overflow { node: node.ok().flatten(), ..overflow })
     }
 

@@ -62,13 +62,13 @@ pub fn quantized(model: Model, ranges: Option<&[InputRange]>) -> Result<Model> {
 /// Names the model in an error that concerns it.
 pub fn blame(path: &Path) -> impl Fn(Error) -> Error {
     move |error| match error {
-        Error::Request(why) => Error::file(path, why),
         // A diagnostic about IR has a place of its own, but a NIR file has no lines.
         Error::Mlir(mlir_bridge::Error::Diagnostics(all))
             if all.iter().all(|diagnostic| diagnostic.position.is_none()) =>
         {
             Error::file(path, mlir_bridge::Error::Diagnostics(all))
         }
-        other => other,
+        Error::File { .. } | Error::Mlir(_) | Error::Overflow(_) => error,
+        other => Error::file(path, other),
     }
 }

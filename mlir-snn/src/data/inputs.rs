@@ -35,10 +35,8 @@ impl Inputs {
                 }
                 (Some(_), _) => {}
                 (None, Some((name, file))) if !argument.exists() && Path::new(file).exists() => {
-                    return Err(Error::Request(format!(
-                        "the network has no input '{name}'; it has {}",
-                        names()
-                    )));
+                    let known = ports.iter().map(|port| port.name.clone()).collect();
+                    return Err(Error::UnknownInput { name: name.into(), known });
                 }
                 (None, _) => bare.push(argument),
             }

@@ -20,7 +20,7 @@ pub use frames::{Frames, ReadOptions};
 pub use inputs::Inputs;
 pub use labels::{Accuracy, Labels};
 pub use mlir_bridge::Destination;
-pub use overflow::overflowing_node;
+pub(crate) use overflow::overflowing_node;
 pub use plot::Plot;
 pub use results::Results;
 pub use run::{run_checked, run_in_blocks};

@@ -6,7 +6,7 @@ use super::blocks::{Block, runs};
 use super::inputs::Inputs;
 use crate::error::{Overflow, Result};
 use crate::runtime::{Program, Simulation};
-use crate::{CompileOptions, Model, Probe};
+use crate::transform::Probe;
 use itertools::Itertools;
 use std::ops::Range;
 
@@ -38,19 +38,19 @@ pub fn first_overflow(
     Ok(None)
 }
 
-/// The node of `model` that is the first to overflow in that step, unless it has no name.
+/// The node of the first of these probes to overflow in that step. `recording` compiles the
+/// network with some of them as its outputs.
 pub fn overflowing_node(
-    model: &Model,
+    probes: &[Probe],
+    recording: impl Fn(&[Probe]) -> Result<Program>,
     inputs: &mut Inputs,
     &Overflow { sample, step, .. }: &Overflow,
 ) -> Result<Option<String>> {
     let mut outputs_at_overflow = |probes: &[Probe]| -> Result<_> {
-        let options = CompileOptions { record: probes.to_vec(), ..Default::default() };
-        let failure = replay(&model.clone().compile(&options)?, inputs, sample, step + 1)?;
+        let failure = replay(&recording(probes)?, inputs, sample, step + 1)?;
         Ok(failure.map(|(_, outputs)| outputs))
     };
-    let probes = model.probes();
-    let Some(outputs) = outputs_at_overflow(&probes)? else { return Ok(None) };
+    let Some(outputs) = outputs_at_overflow(probes)? else { return Ok(None) };
     let shown = outputs.iter().position(|output| !all_finite(output));
     // A neuron may fire and reset its infinite voltage within the step. Only what is recorded gets
     // computed, so its node is then found as the end of the shortest list that still overflows.

@@ -87,11 +87,7 @@ pub fn embed(network: &DetachedModule, options: &EmbedOptions) -> Result<Embedde
     let step = driver.step()?;
     // A run sees its data, and refuses what does not fit. Embedded code cannot.
     if step.function.operation().has_attribute(ASSUMED_INPUTS) {
-        return Err(Error::Request(
-            "fixed point needs to know what the inputs will be: give -q with --whole-inputs \
-             for spikes or counts up to 127, or else with --input-range MAX or --calibrate INPUT"
-                .into(),
-        ));
+        return Err(Error::NoInputRange);
     }
     let rule = attribute::<str>(step.function.operation(), RULE).map(names::quoted);
     let steps = Description::of(&step).steps;
@@ -112,9 +108,7 @@ pub fn embed(network: &DetachedModule, options: &EmbedOptions) -> Result<Embedde
     })?;
     let largest = 1u64 << (target.pointer_bits().min(32) - 1);
     if state_bytes as u64 >= largest {
-        return Err(Error::Request(format!(
-            "the state needs {state_bytes} bytes; the limit for this target is {largest}"
-        )));
+        return Err(Error::StateTooLarge { bytes: state_bytes, limit: largest });
     }
     let index_bits = if machine.lanes == 1 { target.pointer_bits().max(32) } else { 64 };
     let object = emit(

@@ -8,13 +8,14 @@ use crate::dialect::operands::Written;
 use crate::dialect::types::{buffer_type, row_major_strides, shaped, signed};
 use crate::dialect::{
     DelayOp, ElementwiseOpInterface, GatherOp, Op, PoolOpInterface, SynapseOpInterface, Window,
-    equations,
+    attributes, equations,
 };
 use crate::transform::to_buffers;
 use melior::ir::operation::OperationLike;
 use melior::ir::{AffineExpr, OperationRef, Value, ValueLike};
 use mlir_bridge::dialect::{linalg, memref};
-use mlir_bridge::{Builder, Editor, Element, Number, OpError, Shaped, View, find_all};
+use mlir_bridge::{Builder, Editor, Element, Number, OpError, Shaped, View, defining_op, find_all};
+use std::iter::successors;
 
 pub fn convert_to_linalg<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Result<(), OpError<'c>> {
     to_buffers(editor)?;
@@ -35,7 +36,13 @@ pub fn convert_to_linalg<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Result<(), OpEr
                 editor.erase(op);
             }
         } else if let Some(found) = Op::cast(op) {
+            // The last new op stands for the node. The C API only walks forward, hence the marker.
+            let marker = defining_op(b().index(0)).expect("an op gives a constant");
             lower(b(), found).map_err(|why| OpError::new(op, why))?;
+            let new =
+                successors(Some(marker), OperationRef::next_in_block).take_while(|&new| new != op);
+            new.last().inspect(|&last| attributes::copy(editor, op, last));
+            editor.erase(marker);
             editor.erase(op);
         }
     }

@@ -1,6 +1,6 @@
 //! Reads the fields of a node, in whichever form its version of the format gave them.
 
-use super::file::RawNode;
+use super::file::{RawNode, text};
 use crate::hdf5::{self, damaged};
 use crate::limits;
 use hdf5_pure::Dataset;
@@ -30,13 +30,6 @@ pub struct Fields<'n> {
     pub node: &'n RawNode,
     pub file: &'n File,
     pub budget: &'n mut Budget,
-}
-
-pub fn text(dataset: &Dataset) -> Result<String, String> {
-    if !hdf5::is_text(dataset) || hdf5::shape(dataset).map_err(damaged)?.1 != 1 {
-        return Err("is not a string".into());
-    }
-    dataset.read_string().map_err(damaged)?.pop().ok_or("is empty".into())
 }
 
 impl Fields<'_> {

@@ -44,7 +44,7 @@ pub fn read(path: &Path) -> Result<Contents, String> {
     if let Some(node) = raw_node(&root)?.filter(|node| node.kind != "NIRGraph") {
         return Err(format!("the file holds a single {} node, not a graph", node.kind));
     }
-    let version = file.dataset("version").ok().and_then(|text| super::fields::text(&text).ok());
+    let version = file.dataset("version").ok().and_then(|version| text(&version).ok());
     let is_early_file = version.is_some_and(|version| version.starts_with("0."));
     let mut contents = Contents { is_early_file, ..Contents::default() };
     let ports = contents.graph(&root, "", 0)?;
@@ -173,10 +173,13 @@ impl Contents {
 /// `None` if the group has no type.
 fn raw_node(group: &Group) -> Result<Option<RawNode>, String> {
     let fields: HashMap<_, _> = group.iter_datasets().map_err(damaged)?.collect();
-    let kind = fields
-        .get("type")
-        .map(super::fields::text)
-        .transpose()
-        .map_err(|why| format!("its type {why}"))?;
+    let kind = fields.get("type").map(text).transpose().map_err(|why| format!("its type {why}"))?;
     Ok(kind.map(|kind| RawNode { kind, fields }))
+}
+
+pub fn text(dataset: &Dataset) -> Result<String, String> {
+    if !hdf5::is_text(dataset) || hdf5::shape(dataset).map_err(damaged)?.1 != 1 {
+        return Err("is not a string".into());
+    }
+    dataset.read_string().map_err(damaged)?.pop().ok_or("is empty".into())
 }

@@ -2,7 +2,7 @@
 
 use super::caller::{self, Caller};
 use super::{Code, Port};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Side};
 use mlir_bridge::AlignedBytes;
 use rayon::prelude::*;
 use std::iter::once;
@@ -131,8 +131,8 @@ impl Simulation {
         outputs: &mut [&mut [f32]],
     ) -> Result<()> {
         let code = &self.code;
-        self.check("input", &code.inputs, steps, inputs.iter().map(|input| input.len()))?;
-        self.check("output", &code.outputs, steps, outputs.iter().map(|output| output.len()))?;
+        self.check(Side::Input, &code.inputs, steps, inputs.iter().map(|input| input.len()))?;
+        self.check(Side::Output, &code.outputs, steps, outputs.iter().map(|output| output.len()))?;
         if self.samples == 0 || steps == 0 {
             return Ok(());
         }
@@ -170,27 +170,22 @@ impl Simulation {
 
     fn check(
         &self,
-        side: &str,
+        side: Side,
         ports: &[Port],
         steps: usize,
         lengths: impl ExactSizeIterator<Item = usize>,
     ) -> Result<()> {
         if lengths.len() != ports.len() {
-            return Err(Error::Request(format!(
-                "the network has {} {side}s, but was given {}",
-                ports.len(),
-                lengths.len()
-            )));
+            return Err(Error::PortCount { side, expected: ports.len(), given: lengths.len() });
         }
         for (port, length) in ports.iter().zip(lengths) {
-            let (name, samples, size) = (&port.name, self.samples, port.size());
+            let (samples, size) = (self.samples, port.size());
             let steps = port.frames(steps);
             if samples.checked_mul(steps).and_then(|frames| frames.checked_mul(size))
                 != Some(length)
             {
-                return Err(Error::Request(format!(
-                    "{side} '{name}' needs {samples} samples x {steps} steps x {size} values, but was given {length} values"
-                )));
+                let (name, expected) = (port.name.clone(), [samples, steps, size]);
+                return Err(Error::PortSize { side, name, expected, given: length });
             }
         }
         Ok(())

@@ -25,12 +25,13 @@ pub use function::STEP_FUNCTION;
 pub use label::Label;
 pub(crate) use {label::Role, stored::StoredStep};
 
+use crate::dialect::attributes;
 use crate::dialect::forms::results;
 use crate::dialect::types::tensor_type;
 use function::Entry;
 use melior::ir::operation::OperationLike;
 use melior::ir::r#type::FunctionType;
-use melior::ir::{BlockLike, BlockRef, Location, OperationRef, Value, ValueLike};
+use melior::ir::{BlockLike, BlockRef, Location, OperationRef, RegionLike, Value, ValueLike};
 use mlir_bridge::dialect::func::{self, FuncOp};
 use mlir_bridge::{
     Builder, Editor, OpError, Shaped, ValueId, View, arguments, defining_op, operations,
@@ -85,7 +86,12 @@ impl<'c: 'a, 'a> Step<'c, 'a> {
     /// The same, in place of a function that the caller will erase.
     pub(crate) fn replacing(editor: &Editor<'c, 'a>, old: FuncOp<'c, 'a>) -> Self {
         let (function, body) = function::begin_again(editor, old, &[], &[]);
-        Self::empty(function, body)
+        let step = Self::empty(function, body);
+        if let Some(end) = old.body().first_block().and_then(|body| body.terminator()) {
+            editor.set_location(step.end, end.location());
+            attributes::copy(editor, end, step.end);
+        }
+        step
     }
 
     fn empty(function: FuncOp<'c, 'a>, b: Builder<'c, 'a>) -> Self {
@@ -247,6 +253,12 @@ impl<'c: 'a, 'a> Step<'c, 'a> {
         }
     }
 
+    /// Gives another return the location and the attributes of the step's own.
+    pub(crate) fn end_like(&self, editor: &Editor<'c, 'a>, other: OperationRef<'c, 'a>) {
+        editor.set_location(other, self.end.location());
+        attributes::copy(editor, self.end, other);
+    }
+
     /// Writes the lists as the function's signature. An argument that is in none must be unused.
     ///
     /// The ops move to a new function, so the values of the old arguments are no longer of use.
@@ -270,7 +282,7 @@ impl<'c: 'a, 'a> Step<'c, 'a> {
             &next.chain(outputs).collect::<Vec<_>>(),
         );
         self.ops().into_iter().for_each(|op| editor.move_to(op, b));
-        b.at(self.end.location()).insert(func::r#return(&self.returned().collect::<Vec<_>>()));
+        self.end_like(editor, b.insert(func::r#return(&self.returned().collect::<Vec<_>>())));
         self.arguments().zip(b.arguments()).for_each(|(old, new)| editor.replace_uses(old, new));
         editor.erase(self.function.operation());
     }

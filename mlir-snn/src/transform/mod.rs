@@ -9,7 +9,7 @@ mod to_values;
 
 pub use legalize::legalize;
 pub use real_ports::real_ports;
-pub use record::{Observable, Probe, probes, record};
+pub use record::{Observable, Probe, probes, record, record_in};
 pub use to_buffers::to_buffers;
 pub use to_values::to_values;
 

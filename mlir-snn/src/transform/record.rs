@@ -4,6 +4,7 @@ use crate::dialect::NeuronOpInterface;
 use crate::dialect::attributes::{LATE, NODE};
 use crate::dialect::constants::is_constant;
 use crate::dialect::forms::results;
+use crate::error::Error;
 use crate::step::units::Units;
 use crate::step::{Label, Step, Terminal};
 use itertools::Itertools;
@@ -13,9 +14,6 @@ use mlir_bridge::ods::{Unit, attribute};
 use mlir_bridge::{Editor, OpError, ValueId, View};
 use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Display};
-
-/// A message lists no more nodes than this.
-const MOST_LISTED: usize = 40;
 
 /// Which of a node's values to record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,7 +84,16 @@ pub fn probes(step: &Step) -> Vec<Probe> {
 
 /// Gives the step one output for each probe, named after it, and drops what those do not need.
 pub fn record<'c: 'a, 'a>(editor: &Editor<'c, 'a>, probes: &[Probe]) -> Result<(), OpError<'c>> {
-    let mut step = Step::find(editor.module())?;
+    let outcome = record_in(editor, Step::find(editor.module())?, probes);
+    outcome.map_err(|error| OpError::at(editor.module().location(), error))
+}
+
+/// As [`record`], for a caller that is not a pass and can tell one cause from another.
+pub fn record_in<'c: 'a, 'a>(
+    editor: &Editor<'c, 'a>,
+    mut step: Step<'c, 'a>,
+    probes: &[Probe],
+) -> Result<(), Error> {
     let (units, mut nodes) = (Units::of(&step), HashMap::<_, Vec<_>>::new());
     for op in step.ops() {
         attribute::<str>(op, NODE).inspect(|&name| nodes.entry(name).or_default().push(op));
@@ -94,8 +101,7 @@ pub fn record<'c: 'a, 'a>(editor: &Editor<'c, 'a>, probes: &[Probe]) -> Result<(
     let mut outputs = Vec::new();
     for probe in probes.iter().unique_by(|probe| probe.to_string()) {
         let named = nodes.get(&*probe.node).map_or(&[][..], Vec::as_slice);
-        let (value, label) = observe(editor, &step, named, probe)
-            .map_err(|why| OpError::at(editor.module().location(), why))?;
+        let (value, label) = observe(editor, &step, named, probe)?;
         let stated = Some(units.get(value)).filter(|&unit| unit != 1.0);
         let label = Label { name: probe.to_string(), unit: label.unit.or(stated), ..label };
         outputs.push(Terminal { value, label });
@@ -112,7 +118,7 @@ fn observe<'c: 'a, 'a>(
     step: &Step<'c, 'a>,
     named: &[OperationRef<'c, 'a>],
     probe: &Probe,
-) -> Result<(Value<'c, 'a>, Label<'c>), String> {
+) -> Result<(Value<'c, 'a>, Label<'c>), Error> {
     let Probe { node, observable } = probe;
     let output = step.outputs.iter().find(|output| output.label.name == *node);
     let input = step.inputs.iter().find(|input| input.label.name == *node);
@@ -137,22 +143,19 @@ fn observe<'c: 'a, 'a>(
     match found {
         Some((value, unit)) => Ok((value, Label { unit, ..Label::default() })),
         None if op.is_some() || input.is_some() || output.is_some() => {
-            let what = if *observable == Observable::Voltage { "voltage" } else { "current" };
-            Err(format!("node '{node}' has no {what} to record"))
+            let state = if *observable == Observable::Voltage { "voltage" } else { "current" };
+            Err(Error::UnknownState { node: node.clone(), state })
         }
-        None => Err(format!(
-            "there is no node '{node}' to record; the network has {}",
-            list_nodes(step)
-        )),
+        None => Err(Error::UnknownNode { name: node.clone(), known: node_names(step) }),
     }
 }
 
-fn list_nodes(step: &Step) -> String {
+fn node_names(step: &Step) -> Vec<String> {
     let [inputs, outputs] =
         [&step.inputs, &step.outputs].map(|all| all.iter().map(|port| &*port.label.name));
     let nodes = step.ops().into_iter().filter_map(|op| attribute::<str>(op, NODE));
     let names = inputs.chain(nodes.collect_vec()).chain(outputs).unique();
-    names.take(MOST_LISTED).map(|name| format!("'{name}'")).join(", ")
+    names.map(Into::into).collect()
 }
 
 /// This step's value of a node that is computed late, from the states. Its ops are repeated on the

@@ -80,7 +80,7 @@ pub fn to_buffers<'c>(editor: &Editor<'c, '_>) -> Result<(), OpError<'c>> {
         writer.copy(value, port);
     }
     writer.carry_states(&step);
-    writer.b.insert(func::r#return(&[]));
+    step.end_like(editor, writer.b.insert(func::r#return(&[])));
     editor.erase(step.function.operation());
     Ok(())
 }
@@ -218,6 +218,11 @@ impl<'c: 'a, 'a> Writer<'_, 'c, 'a> {
                 self.buffers.insert(after.into(), *operand);
             } else {
                 *operand = self.allocate(after);
+                let empty = defining_op::<tensor::EmptyOp>(before).map(View::operation);
+                if let Some((empty, buffer)) = empty.zip(defining_op(*operand)) {
+                    self.editor.set_location(buffer, empty.location());
+                    attributes::copy(self.editor, empty, buffer);
+                }
                 if overwritten != Some(index) {
                     self.copy(before, *operand);
                 }

@@ -100,7 +100,10 @@ fn read_stored<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Result<(), OpError<'c>> {
     let loads = find_all::<memref::GetGlobalOp>(editor.module());
     let still_used: HashSet<_> = loads.iter().map(|load| load.name()).collect();
     for (name, (global, _)) in reader.globals {
-        if !still_used.contains(name) {
+        // Code outside the module may read a public one.
+        if !still_used.contains(name)
+            && global.sym_visibility().is_some_and(|text| text != "public")
+        {
             editor.erase(global.operation());
         }
     }
@@ -157,7 +160,11 @@ impl<'c: 'a, 'a> Reader<'_, 'c, 'a> {
         let shaped = buffer_type(buffer.r#type()).ok_or(NOT_A_NETWORK)?;
         let content = match memref::Op::cast(op) {
             Some(memref::Op::Alloca(_) | memref::Op::Alloc(_)) => Content::Unwritten,
-            Some(memref::Op::GetGlobal(load)) => Content::Fixed(self.global(load.name(), &shaped)?),
+            Some(memref::Op::GetGlobal(load)) => {
+                let value = self.global(load.name(), &shaped)?;
+                defining_op(value).inspect(|&constant| attributes::copy(self.editor, op, constant));
+                Content::Fixed(value)
+            }
             _ => return Err(NOT_A_NETWORK.into()),
         };
         self.buffers.insert(buffer.into(), content);
@@ -179,6 +186,8 @@ impl<'c: 'a, 'a> Reader<'_, 'c, 'a> {
         let op = self.b.at(global.operation().location()).insert(arith::constant(elements));
         attributes::copy(self.editor, global.operation(), op);
         self.b.annotate::<str>(op, SYMBOL, name);
+        // Under the global's own name for it, so that it goes back with the other attributes.
+        global.alignment().inspect(|&bytes| self.b.annotate::<i64>(op, "alignment", bytes));
         self.globals.insert(name, (global, results(op)[0]));
         Ok(results(op)[0])
     }
@@ -191,11 +200,11 @@ impl<'c: 'a, 'a> Reader<'_, 'c, 'a> {
         for (index, &buffer) in buffers.iter().enumerate() {
             operands.push(match buffer.r#type().is_mem_ref() {
                 false => buffer,
-                true if overwritten == Some(index) => empty(self.b, &shaped(buffer)),
+                true if overwritten == Some(index) => self.empty_for(buffer),
                 // The check refuses an empty tensor if the op does read it.
                 true if written.contains(&index) => {
                     self.content(buffer)?;
-                    self.read(buffer).unwrap_or_else(|_| empty(self.b, &shaped(buffer)))
+                    self.read(buffer).unwrap_or_else(|_| self.empty_for(buffer))
                 }
                 true => self.read(buffer)?,
             });
@@ -206,6 +215,19 @@ impl<'c: 'a, 'a> Reader<'_, 'c, 'a> {
             .iter()
             .zip(results(new))
             .try_for_each(|(&index, value)| self.write(buffers[index], value))
+    }
+
+    /// An empty tensor that stands for the buffer, with the place and attributes of its allocation.
+    fn empty_for(&self, buffer: Value<'c, 'a>) -> Value<'c, 'a> {
+        let tensor = empty(self.b, &shaped(buffer));
+        let is_view = matches!(self.content(buffer), Ok(Content::View { .. }));
+        if let Some((allocation, op)) =
+            defining_op::<OperationRef>(buffer).zip(defining_op(tensor)).filter(|_| !is_view)
+        {
+            self.editor.set_location(op, allocation.location());
+            attributes::copy(self.editor, allocation, op);
+        }
+        tensor
     }
 
     fn content(&self, buffer: Value<'c, 'a>) -> Result<Content<'c, 'a>, String> {

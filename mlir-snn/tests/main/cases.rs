@@ -88,6 +88,11 @@ fn synthetic_graphs() {
 }
 
 #[test]
+fn files_that_the_first_release_stored_keep_their_results() {
+    run_cases("released");
+}
+
+#[test]
 fn digits_give_snntorchs_spikes_on_any_number_of_threads() {
     let scratch = Scratch::new();
     let expected = npy(file("examples/digits/snntorch_output.npy"));

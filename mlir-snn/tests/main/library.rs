@@ -3,9 +3,9 @@
 use crate::support::{file, npy, npz};
 use melior::ir::{Location, Module};
 use mlir_bridge::dialect::func;
-use mlir_bridge::{Builder, Element, Shaped, find_all};
+use mlir_bridge::{Builder, Element, Position, Shaped, find_all};
 use mlir_snn::dialect::{self as snn, NeuronOpInterface, Reset, SynapseOpInterface};
-use mlir_snn::{CompileOptions, ImportOptions, Model, Program, Tuning};
+use mlir_snn::{CompileOptions, Error, ImportOptions, Model, Program, Side, Tuning};
 
 fn digits(tuning: Tuning) -> Program {
     let context = mlir_snn::context();
@@ -45,9 +45,43 @@ fn buffers_of_the_wrong_size_are_errors() {
         error.to_string(),
         "input 'input' needs 1 samples x 1 steps x 64 values, but was given 63 values"
     );
+    assert!(matches!(
+        error,
+        Error::PortSize { side: Side::Input, expected: [1, 1, 64], given: 63, .. }
+    ));
     assert!(program.run_batch(2, &[&[0.0; 64 * 3]]).is_err());
     assert!(program.run_batch(0, &[&[]]).is_err());
-    assert!(program.run_batch(1, &[]).is_err());
+    let error = program.run_batch(1, &[]).unwrap_err();
+    assert!(matches!(error, Error::PortCount { side: Side::Input, expected: 1, given: 0 }));
+}
+
+#[test]
+fn each_cause_of_an_error_has_its_case_and_its_data() {
+    let import = ImportOptions { framework: "snntorch".parse().ok(), ..Default::default() };
+    let model = Model::load(file("examples/digits/digits.nir"), &import).unwrap();
+    let refusal = |options| model.clone().compile(&options).err().unwrap();
+    let recording =
+        |probe: &str| refusal(CompileOptions { record: vec![probe.into()], ..Default::default() });
+
+    let Error::UnknownNode { name, known } = recording("lif9") else { panic!() };
+    assert_eq!((&*name, known.join(" ")), ("lif9", "input 0 1 2 3 output".into()));
+    assert!(
+        matches!(recording("1:current"), Error::UnknownState { node, state: "current" } if node == "1")
+    );
+    let printing = CompileOptions { print_ir_after: Some("fuse".into()), ..Default::default() };
+    assert!(
+        matches!(refusal(printing), Error::UnknownStage { known, .. } if known.contains(&"snn-fuse".into()))
+    );
+    let embedded = model.quantize(&[]).unwrap().embed(&Default::default());
+    assert!(matches!(embedded, Err(Error::NoInputRange)));
+
+    let source = b"func.func @snn_forward_step(%x: memref<1xf32>, %y: memref<1xf32>) {\n  memref.copy %y, %x : memref<1xf32> to memref<1xf32>\n  return\n}";
+    let Err(Error::Mlir(mlir_bridge::Error::Diagnostics(all))) =
+        Model::from_bytes(source, "a.mlir")
+    else {
+        panic!()
+    };
+    assert_eq!(all[0].position, Some(Position { file: "a.mlir".into(), line: 2, column: 3 }));
 }
 
 #[test]

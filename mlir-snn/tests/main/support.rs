@@ -46,7 +46,7 @@ impl Scratch {
     pub fn snn_with_input(&self, line: &str, input: &[u8]) -> Outcome {
         let expand = |word: &str| {
             let word = word.replace("@digits", &file("examples/digits").to_string_lossy());
-            ["edge", "exports", "rules", "synthetic", "variants"].iter().fold(
+            ["edge", "exports", "released", "rules", "synthetic", "variants"].iter().fold(
                 word,
                 |word, folder| {
                     word.replace(
