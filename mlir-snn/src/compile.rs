@@ -5,7 +5,8 @@ use crate::error::Result;
 use crate::lower::{Machine, Tuning};
 use crate::runtime::{Description, Program};
 use crate::transform::Probe;
-use mlir_bridge::{DetachedModule, Jit, Target};
+use melior::Context;
+use mlir_bridge::{DetachedModule, Editor, Jit, OpError, Target};
 
 /// The vector lowering has made its own loops and vectors, so LLVM has only to tidy up.
 pub(crate) const VECTOR_PASSES: &str = "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm,loop-idiom,loop-deletion))";
@@ -38,25 +39,46 @@ pub struct CompileOptions {
 }
 
 pub(crate) fn compile(network: DetachedModule, options: &CompileOptions) -> Result<Program> {
+    Ok(compile_edited(network, options, |_| Ok(()))?.0)
+}
+
+/// As [`compile`], after a change to the step function, which is on tensors and gives the probes.
+pub(crate) fn compile_edited<T>(
+    network: DetachedModule,
+    options: &CompileOptions,
+    change: impl for<'c, 'a> FnOnce(&Editor<'c, 'a>) -> Result<T, OpError<'c>>,
+) -> Result<(Program, T)> {
     let target = Target::new(None, options.cpu.as_deref())?;
     let machine =
         (options.lowering == Lowering::Vector).then(|| Machine::new(&target, options.tuning));
-    compile_for(network, options, &target, machine)
+    let context = private_context();
+    let mut driver = open(&context, network, options)?;
+    let outcome = driver.change(change)?;
+    Ok((finish(driver, &target, machine)?, outcome))
 }
 
 /// The code is shaped for `machine`, and made of the instructions of `target`. With no machine it is
 /// the plain lowering's.
+#[cfg(test)]
 pub(crate) fn compile_for(
     network: DetachedModule,
     options: &CompileOptions,
     target: &Target,
     machine: Option<Machine>,
 ) -> Result<Program> {
-    let context = private_context();
-    let mut driver =
-        Driver::new(&context, &network, &options.record, options.print_ir_after.as_deref())?;
-    // Unless the caller has a clone, only the module holds the weights now.
-    drop(network);
+    finish(open(&private_context(), network, options)?, target, machine)
+}
+
+/// It takes the network so that, unless the caller has a clone, only the module holds the weights.
+fn open<'c, 'o>(
+    context: &'c Context,
+    network: DetachedModule,
+    options: &'o CompileOptions,
+) -> Result<Driver<'c, 'o>> {
+    Driver::new(context, &network, &options.record, options.print_ir_after.as_deref())
+}
+
+fn finish(mut driver: Driver, target: &Target, machine: Option<Machine>) -> Result<Program> {
     let description = Description::of(&driver.step()?);
     driver.make_ports_real()?;
     let (module, interface) = driver.lower(machine)?;

@@ -82,9 +82,17 @@ impl<'c, 'o> Driver<'c, 'o> {
         stage: &str,
         work: impl for<'a> FnOnce(&Editor<'c, 'a>) -> Result<T, OpError<'c>>,
     ) -> Result<T> {
-        let outcome = edit(&mut self.module, work)?;
+        let outcome = self.change(work)?;
         self.print_if_asked(stage);
         Ok(outcome)
+    }
+
+    /// Makes a change that is no stage.
+    pub fn change<T>(
+        &mut self,
+        work: impl for<'a> FnOnce(&Editor<'c, 'a>) -> Result<T, OpError<'c>>,
+    ) -> Result<T> {
+        Ok(edit(&mut self.module, work)?)
     }
 
     pub fn make_ports_real(&mut self) -> Result<()> {

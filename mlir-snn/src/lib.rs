@@ -19,6 +19,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod assess;
 pub mod call;
 mod check;
 #[cfg(feature = "cli")]
@@ -38,7 +39,6 @@ pub mod limits;
 mod lower;
 mod mistaken;
 mod model;
-mod network;
 mod nir;
 mod passes;
 mod quantize;
@@ -49,6 +49,7 @@ pub mod step;
 mod table;
 mod transform;
 
+pub use assess::{Comparison, Guard, LayerComparison};
 pub use check::{NodeReport, Report, check};
 pub use compile::{CompileOptions, Lowering};
 pub use dialect::context;
@@ -59,6 +60,6 @@ pub use lower::Tuning;
 pub use model::Model;
 pub use nir::{Framework, ImportOptions, NodeSetting, ResetMode, Setting};
 pub use passes::register_passes;
-pub use quantize::{Comparison, Guard, InputRange, LayerComparison};
+pub use quantize::InputRange;
 pub use runtime::{Grid, Port, Program, Simulation};
 pub use transform::{Observable, Probe};

@@ -1,14 +1,14 @@
 //! A network that has been read, and all that can be done with it.
 
+use crate::assess::{Comparison, Guard, calibrate, compare};
 use crate::compile::{CompileOptions, compile};
 use crate::data::{self, Inputs, Labels};
 use crate::dialect::context;
 use crate::driver::private_context;
 use crate::embed::{EmbedOptions, Embedded, embed};
 use crate::error::{Error, InFile, Overflow, Result};
-use crate::network::Network;
 use crate::nir::{self, Graph, ImportOptions, Plan};
-use crate::quantize::{Comparison, Guard, InputRange, calibrated, compare, quantize_network};
+use crate::quantize::{InputRange, float_nodes, quantize};
 use crate::runtime::{Description, Port, Program};
 use crate::step::Step;
 use crate::step::finite::check_constants;
@@ -163,14 +163,6 @@ impl Model {
         Ok(Self { ir: DetachedModule::new(module)?, summary: Arc::new(summary), has_locations })
     }
 
-    fn of_network(network: &Network) -> Result<Self> {
-        Self::new(network.to_module(&context()), Constants::Finite)
-    }
-
-    pub(crate) fn network(&self) -> Result<Network> {
-        Ok(Network::read(self.to_module(&private_context()).as_operation())?)
-    }
-
     /// The network in the stored form, on memrefs, in a context that has
     /// [its dialects](crate::dialect::load).
     ///
@@ -222,7 +214,7 @@ impl Model {
     /// The ranges that [`Self::quantize`] needs for this data. It fails if outliers would leave
     /// too few steps for the rest.
     pub fn calibrate(&self, data: &mut Inputs) -> Result<Vec<InputRange>> {
-        calibrated(&self.network()?, data)
+        calibrate(&self.ir, data)
     }
 
     /// The network in fixed point. One that is in fixed point already stays as it is.
@@ -230,9 +222,28 @@ impl Model {
     /// `ranges` has one for each input, or one for all, or none for [`InputRange::default`].
     /// With none, the result can be run but not [embedded](Self::embed).
     pub fn quantize(&self, ranges: &[InputRange]) -> Result<Self> {
-        Self::of_network(
-            &quantize_network(&self.network()?, ranges).map_err(Error::Request)?.network,
-        )
+        let context = private_context();
+        let mut module = self.ir.attach(&context)?;
+        edit(&mut module, |editor| {
+            transform::to_values(editor)?;
+            quantize(editor, ranges)
+        })?;
+        Ok(Self { has_locations: self.has_locations, ..Self::new(module, Constants::Finite)? })
+    }
+
+    /// The nodes that do arithmetic on floats, in the order of execution. In a model that has been
+    /// [quantized](Self::quantize), those are the ones that stayed in float.
+    ///
+    /// Arithmetic that belongs to no named node is listed as `FILE:LINE`.
+    pub fn float_nodes(&self) -> Vec<String> {
+        let context = private_context();
+        let mut module = self.ir.attach(&context).expect("the model has been read before");
+        let nodes = edit(&mut module, |editor| {
+            transform::to_values(editor)?;
+            let step = Step::find(editor.module())?;
+            Ok(float_nodes(&step, &step.ops()))
+        });
+        nodes.expect("the network has been checked")
     }
 
     /// Runs the network beside what [`Self::quantize`] makes of it.
@@ -243,7 +254,7 @@ impl Model {
         inputs: &mut Inputs,
         labels: Option<&Labels>,
     ) -> Result<Comparison> {
-        compare(&self.network()?, ranges, options, inputs, labels)
+        compare(&self.ir, ranges, options, inputs, labels)
     }
 
     /// Compiles for this process. Unless a clone keeps them, the weights are freed once repacked.
@@ -256,9 +267,7 @@ impl Model {
         if !self.summary.has_integers {
             return Ok((self.compile(options)?, Guard::idle()));
         }
-        let network = self.network()?;
-        drop(self);
-        Guard::compile(network, options)
+        Guard::compile(self.ir, options)
     }
 
     /// The node that is the first to overflow in that step of this data, unless it has no name.

@@ -44,9 +44,7 @@ static PASSES: &[Pass] = &[
     passes::snn_to_buffers(DIALECTS, |editor, _| transform::to_buffers(editor)),
     passes::snn_quantize(DIALECTS, |editor, options| {
         let range = options.get("input-range")?.map(InputRange::Real);
-        crate::network::quantize_module(editor, |network| {
-            Ok(quantize::quantize_network(network, range.as_slice())?.network)
-        })
+        in_either_form(editor, |editor| quantize::quantize(editor, range.as_slice()))
     }),
     passes::snn_record(DIALECTS, |editor, options| {
         let nodes = options.get::<String>("nodes")?.unwrap_or_default();

@@ -189,7 +189,7 @@ fn report(comparison: &Comparison) {
         let [float, fixed] =
             layer.spikes.map(|counts| counts.map(|count| count.to_string())).unwrap_or_default();
         [
-            layer.name.clone(),
+            layer.name.clone() + if layer.stays_in_float { " (float)" } else { "" },
             float,
             fixed,
             percent(layer.disagreement),

@@ -1,10 +1,18 @@
 //! Estimates how large each signal of a float network gets. Only resolution rests on this.
 
-use super::neurons::Reach;
-use super::{InputRange, largest};
-use crate::dialect::Fire;
-use crate::network::{Network, Op, StateKind, Synapse};
+use super::domains::Domains;
+use super::flow::{Flow, is_addition, producer};
+use super::neurons::{Neurons, Reach, StateKind};
+use super::{InputRange, largest, parameter};
+use crate::dialect::{
+    Fire, NeuronOpInterface, PoolOpInterface, ScaleOp, SynapseOpInterface, ThresholdOp, Window,
+    constant,
+};
+use crate::step::Step;
+use melior::ir::{OperationRef, Value};
+use mlir_bridge::{ValueId, defining_op};
 use rayon::prelude::*;
+use std::collections::HashMap;
 
 /// A generous number of spikes in one step, where they are counted.
 const LIKELY_COUNT: f64 = 4.0;
@@ -23,13 +31,27 @@ pub struct Magnitude {
 }
 
 pub struct Magnitudes {
-    pub of: Vec<Magnitude>,
-    /// For each node that is an input, its range.
-    pub ranges: Vec<Option<InputRange>>,
+    of: HashMap<ValueId, Magnitude>,
+    /// The range of each input.
+    pub ranges: HashMap<ValueId, InputRange>,
+    /// For each synapse, by its output.
+    pub norms: HashMap<ValueId, Norms>,
 }
 
 impl Magnitude {
     const SPIKES: Self = Self { grain: 1.0, likely: 1.0, worst: 1.0 };
+
+    /// Of a signal that float arithmetic gives.
+    const UNKNOWN: Self = Self { grain: 0.0, likely: 1.0, worst: f64::INFINITY };
+
+    fn of_input(range: InputRange) -> Self {
+        let (InputRange::Whole(most) | InputRange::Real(most)) = range;
+        if range.fits_i8() {
+            Self { grain: 1.0, likely: LIKELY_COUNT, worst: 128.0 }
+        } else {
+            Self { grain: most / 8.0, likely: most, worst: most * INPUT_HEADROOM }
+        }
+    }
 
     fn times(self, factor: f64) -> Self {
         Self {
@@ -38,77 +60,116 @@ impl Magnitude {
             worst: self.worst * factor,
         }
     }
+
+    /// Of a signal that is made of two, whose sizes `combine` as a sum or as a maximum.
+    fn with(self, other: Self, combine: fn(f64, f64) -> f64) -> Self {
+        Self {
+            grain: self.grain.max(other.grain),
+            likely: combine(self.likely, other.likely),
+            worst: combine(self.worst, other.worst),
+        }
+    }
 }
 
-pub fn estimate(network: &Network, inputs: &[InputRange]) -> Magnitudes {
-    let mut ranges = vec![None; network.nodes.len()];
-    for (id, range) in network
-        .inputs()
-        .zip(inputs.iter().copied().cycle().chain(std::iter::repeat(InputRange::default())))
-    {
-        ranges[id.0] = Some(range);
+impl Magnitudes {
+    pub fn estimate<'c: 'a, 'a>(
+        step: &Step<'c, 'a>,
+        flow: &Flow<'c, 'a>,
+        domains: &Domains,
+        ranges: &[InputRange],
+    ) -> Self {
+        let ranges = ranges.iter().copied().cycle().chain(std::iter::repeat(InputRange::default()));
+        let norms = |&signal: &Value<'c, 'a>| Some((signal.into(), Norms::of(producer(signal)?)));
+        let mut magnitudes = Self {
+            of: HashMap::new(),
+            ranges: step.inputs.iter().map(|input| input.value.into()).zip(ranges).collect(),
+            norms: flow.signals.iter().filter_map(norms).collect(),
+        };
+        // The second round carries the estimates along recurrent edges.
+        for &signal in flow.signals.iter().chain(&flow.signals) {
+            let magnitude = if domains.is_integer(signal) {
+                magnitudes.of_integers(signal, flow)
+            } else if !domains.is_sized(signal) {
+                Magnitude::UNKNOWN
+            } else {
+                Magnitude::SPIKES.times(constant(signal).as_ref().map_or(1.0, largest))
+            };
+            magnitudes.of.insert(signal.into(), magnitude);
+        }
+        magnitudes
     }
-    let norms: Vec<_> = network.nodes.iter().map(|node| node.op.synapse().map(Norms::of)).collect();
-    let mut of = vec![Magnitude::SPIKES; network.nodes.len()];
-    // The second round carries the estimates along recurrent edges.
-    for id in network.ids().chain(network.ids()) {
-        let node = &network[id];
-        let input = node.sources().next().map_or(Magnitude::SPIKES, |source| of[source.0]);
-        of[id.0] = match (&node.op, ranges[id.0], &norms[id.0]) {
-            (_, Some(range), _) if range.fits_i8() => {
-                Magnitude { grain: 1.0, likely: LIKELY_COUNT, worst: 128.0 }
-            }
-            (_, Some(InputRange::Whole(most) | InputRange::Real(most)), _) => {
-                Magnitude { grain: most / 8.0, likely: most, worst: most * INPUT_HEADROOM }
-            }
-            (_, _, Some(norms)) => Magnitude {
+
+    pub fn of(&self, signal: Value) -> Magnitude {
+        self.of.get(&signal.into()).copied().unwrap_or(Magnitude::SPIKES)
+    }
+
+    fn of_integers<'c: 'a, 'a>(&self, signal: Value<'c, 'a>, flow: &Flow<'c, 'a>) -> Magnitude {
+        if let Some(&range) = self.ranges.get(&signal.into()) {
+            return Magnitude::of_input(range);
+        }
+        if let Some(neurons) = defining_op(signal) {
+            return self.of_neurons(signal, neurons, flow);
+        }
+        let op = producer::<OperationRef>(signal);
+        let combine = if op.is_some_and(is_addition) { |x, y| x + y } else { f64::max };
+        let sources = flow.sources(signal).iter().map(|&source| self.of(source));
+        let input =
+            sources.reduce(|all, next| all.with(next, combine)).unwrap_or(Magnitude::SPIKES);
+        let sum_pool = producer::<PoolOpInterface>(signal).filter(|pool| !pool.is_max());
+        if let Some(norms) = self.norms.get(&signal.into()) {
+            Magnitude {
                 grain: if norms.largest > 0.0 { norms.largest * input.grain } else { norms.bias },
                 likely: norms.sum.min(2.0 * norms.length) * input.likely + norms.bias,
                 worst: norms.sum * input.worst + norms.bias,
-            },
-            (Op::Constant(values), ..) => Magnitude::SPIKES.times(largest(values)),
-            (Op::Scale(factors, _), ..) => input.times(largest(factors)),
-            (Op::Threshold(_), ..) => Magnitude::SPIKES,
-            (Op::Pool { mean, window }, ..) => {
-                let taps = window.taps() as f64;
-                Magnitude { grain: input.grain / taps, ..input }.times(if *mean {
-                    1.0
-                } else {
-                    taps
-                })
             }
-            (Op::Sum, ..) => {
-                node.inputs[1..].iter().map(|term| of[term.0]).fold(input, |sum, term| Magnitude {
-                    grain: sum.grain.max(term.grain),
-                    likely: sum.likely + term.likely,
-                    worst: sum.worst + term.worst,
-                })
-            }
-            (Op::Neuron(neurons), ..) => match neurons.dynamics.firing {
-                Some(firing) if firing.fire == Fire::Count => {
-                    Magnitude { grain: 1.0, likely: LIKELY_COUNT, worst: i16::MAX.into() }
-                }
-                Some(_) => Magnitude::SPIKES,
-                None => Reach::of(neurons, input).states[StateKind::Voltage],
-            },
-            _ => input,
-        };
+        } else if let Some(scale) = producer::<ScaleOp>(signal) {
+            input.times(largest(&parameter(scale.factors())))
+        } else if producer::<ThresholdOp>(signal).is_some() {
+            Magnitude::SPIKES
+        } else if let Some((pool, window)) = sum_pool.zip(op.and_then(Window::of)) {
+            let taps = window.taps() as f64;
+            let mean = Magnitude { grain: input.grain / taps, ..input };
+            mean.times(if pool.is_mean() { 1.0 } else { taps })
+        } else {
+            input
+        }
     }
-    Magnitudes { of, ranges }
+
+    /// The signal is their output, or one of their new states.
+    fn of_neurons<'c: 'a, 'a>(
+        &self,
+        signal: Value<'c, 'a>,
+        op: NeuronOpInterface<'c, 'a>,
+        flow: &Flow<'c, 'a>,
+    ) -> Magnitude {
+        let neurons = Neurons::of(op, flow);
+        let kind = StateKind::of(op, signal);
+        match neurons.dynamics.firing.filter(|_| kind.is_none()) {
+            Some(firing) if firing.fire == Fire::Count => {
+                Magnitude { grain: 1.0, likely: LIKELY_COUNT, worst: i16::MAX.into() }
+            }
+            Some(_) => Magnitude::SPIKES,
+            None => {
+                Reach::of(&neurons, self.of(op.input())).states[kind.unwrap_or(StateKind::Voltage)]
+            }
+        }
+    }
 }
 
 /// The largest of each measure over a synapse's outputs.
 #[derive(Clone, Copy, Default)]
-struct Norms {
+pub struct Norms {
     largest: f64,
     length: f64,
-    sum: f64,
+    /// The sum of the weights' magnitudes.
+    pub sum: f64,
     bias: f64,
 }
 
 impl Norms {
-    fn of(synapse: &Synapse) -> Self {
-        let weights = super::weights::values(&synapse.weights);
+    fn of(synapse: SynapseOpInterface) -> Self {
+        let constant = parameter(synapse.weights());
+        let weights = super::weights::values(&constant);
         let row = |row: &[f32]| {
             let each = row.iter().map(|weight| f64::from(weight.abs()));
             let (largest, squares, sum) = each
@@ -123,9 +184,9 @@ impl Norms {
             sum: a.sum.max(b.sum),
             bias: 0.0,
         };
-        let rows = weights.par_chunks(weights.len() / synapse.weights.shaped().shape[0]).map(row);
+        let rows = weights.par_chunks(weights.len() / constant.shaped().shape[0]).map(row);
         Self {
-            bias: synapse.bias.as_ref().map_or(0.0, largest),
+            bias: synapse.bias().map_or(0.0, |bias| largest(&parameter(bias))),
             ..rows.reduce(Self::default, wider)
         }
     }

@@ -3,13 +3,14 @@
 //! The largest gain goes into the unit of what it multiplies. So a small gain costs no precision,
 //! and one that all neurons share costs no product.
 
+use super::flow::Flow;
 use super::magnitudes::Magnitude;
 use super::sensitivity::Sensitivity;
-use super::{largest, power_of_two_above};
-use crate::dialect::{Coefficient, Dynamics, Parameter};
-use crate::network::{Neurons, StateKind};
-use enum_map::{EnumMap, enum_map};
+use super::{largest, parameter, power_of_two_above};
+use crate::dialect::{Coefficient, Dynamics, NeuronOpInterface, Parameter};
+use enum_map::{Enum, EnumMap, enum_map};
 use itertools::Itertools;
+use melior::ir::Value;
 use mlir_bridge::{Constant, Element, Shaped};
 
 /// Where states saturate. Two states and a few thresholds still add up within an i32.
@@ -40,6 +41,18 @@ const SLACK: f64 = 8.0;
 /// How many steps of input a state without a leak is expected to pile up.
 const LIKELY_STEPS: f64 = 1024.0;
 
+/// A layer of neurons whose parameters are constants.
+pub struct Neurons {
+    pub dynamics: Dynamics<Constant>,
+    pub initial: EnumMap<StateKind, Option<Constant>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Enum)]
+pub enum StateKind {
+    Current,
+    Voltage,
+}
+
 /// How large the states get, ignoring resets.
 pub struct Reach {
     pub states: EnumMap<StateKind, Magnitude>,
@@ -48,9 +61,38 @@ pub struct Reach {
 pub struct Plan {
     pub neurons: Neurons,
     pub input_unit: f64,
-    pub voltage_unit: f64,
+    /// The real value of 1 in each state.
+    pub units: EnumMap<StateKind, f64>,
     /// The bound of the voltage, as an integer.
     pub bound: f64,
+}
+
+impl Neurons {
+    pub fn of<'c: 'a, 'a>(op: NeuronOpInterface<'c, 'a>, flow: &Flow<'c, 'a>) -> Self {
+        let dynamics = Dynamics::of(op).expect("the op has been verified");
+        let initial = |state: Value| flow.state(state)?.label.initial.clone();
+        Self {
+            dynamics: dynamics.map(|_, &each| parameter(each)),
+            initial: enum_map! {
+                StateKind::Current => op.current().and_then(initial),
+                StateKind::Voltage => initial(op.voltage()),
+            },
+        }
+    }
+
+    /// Their states, in the order of the op's operands.
+    pub fn states(&self) -> &'static [StateKind] {
+        &[StateKind::Current, StateKind::Voltage][usize::from(!self.dynamics.has_current)..]
+    }
+}
+
+impl StateKind {
+    /// The state whose new value this result of the op is. Its output is none.
+    pub fn of<'c: 'a, 'a>(op: NeuronOpInterface<'c, 'a>, result: Value<'c, 'a>) -> Option<Self> {
+        let (current, voltage) = op.updated_states();
+        let is_current = current == Some(result);
+        is_current.then_some(Self::Current).or((voltage == result).then_some(Self::Voltage))
+    }
 }
 
 fn values(dynamics: &Dynamics<Constant>, parameter: Parameter) -> Vec<f64> {
@@ -230,10 +272,13 @@ impl Plan {
                 };
                 float.initial[kind].as_ref().map(|values| integers(values, round))
             }),
-            units: units.map(|_, unit| Some(unit)),
         };
         let bound = if saturates { STATE_LIMIT } else { worst / unit };
-        Ok(Self { neurons, input_unit: unit / gain / cur_gain, voltage_unit: unit, bound })
+        Ok(Self { neurons, input_unit: unit / gain / cur_gain, units, bound })
+    }
+
+    pub fn voltage_unit(&self) -> f64 {
+        self.units[StateKind::Voltage]
     }
 }
 

@@ -1,15 +1,22 @@
 //! Integer signals, and moving them between units without ever wrapping.
 
-use super::{Limit, Quantized, largest};
-use crate::network::{Narrowing, Network, Node, NodeId, Op, Rescale};
-use mlir_bridge::{Constant, Element, Shaped};
+use super::largest;
+use crate::dialect::arithmetic::Arithmetic;
+use crate::dialect::attributes::{self, LATE, SCALE};
+use crate::dialect::forms::empty;
+use crate::dialect::{self as snn, shaped, tensor_constant};
+use crate::step::units::Units;
+use melior::ir::operation::OperationLike;
+use melior::ir::{OperationRef, Value, ValueLike};
+use mlir_bridge::ods::Unit;
+use mlir_bridge::{Builder, Constant, Editor, Element, Shaped, defining_op};
 
 pub const I32_BOUND: f64 = i32::MAX as f64;
 
-/// A node of the quantized network.
+/// A value of the quantized network.
 #[derive(Clone, Copy)]
-pub struct Signal {
-    pub id: NodeId,
+pub struct Signal<'c, 'a> {
+    pub value: Value<'c, 'a>,
     pub unit: f64,
     /// The magnitude that its integers cannot pass.
     pub bound: f64,
@@ -24,12 +31,22 @@ pub struct Demand {
     pub d_scale: i64,
 }
 
-/// Builds the quantized network.
-pub struct Signals {
-    pub result: Quantized,
-    units: Vec<f64>,
-    /// The float node that is being translated, and whether it is late.
-    pub owner: (NodeId, bool),
+/// A place where the quantized network may saturate.
+pub struct Limit<'c, 'a> {
+    /// The float signal that it belongs to.
+    pub owner: Value<'c, 'a>,
+    pub signal: Signal<'c, 'a>,
+}
+
+/// Builds the ops of the quantized network.
+pub struct Signals<'e, 'c, 'a> {
+    pub editor: &'e Editor<'c, 'a>,
+    pub b: Builder<'c, 'a>,
+    pub units: Units,
+    pub limits: Vec<Limit<'c, 'a>>,
+    /// The float signal that is being translated.
+    owner: Value<'c, 'a>,
+    pub is_late: bool,
 }
 
 impl Demand {
@@ -38,63 +55,63 @@ impl Demand {
     }
 }
 
-impl Signals {
-    pub fn new(float: &Network) -> Self {
-        let network = Network { dt: float.dt, rule: float.rule.clone(), ..Network::default() };
-        let result =
-            Quantized { network, twins: Vec::new(), weight_errors: Vec::new(), limits: Vec::new() };
-        Self { result, units: Vec::new(), owner: (NodeId(0), false) }
+impl Signal<'_, '_> {
+    pub fn element(self) -> Element {
+        shaped(self.value).element
+    }
+}
+
+impl<'e, 'c: 'a, 'a> Signals<'e, 'c, 'a> {
+    pub fn new(editor: &'e Editor<'c, 'a>, b: Builder<'c, 'a>, owner: Value<'c, 'a>) -> Self {
+        Self { editor, b, units: Units::default(), limits: Vec::new(), owner, is_late: false }
     }
 
-    pub fn shaped(&self, signal: Signal) -> Shaped {
-        self.result.network[signal.id].shaped.clone()
+    /// The ops from now on stand for this float signal, and get its location.
+    pub fn begin(&mut self, owner: Value<'c, 'a>) {
+        self.b = self.b.at(owner.location());
+        self.owner = owner;
+        self.is_late = defining_op::<OperationRef>(owner).is_some_and(|op| op.has_attribute(LATE));
     }
 
-    pub fn add(
-        &mut self,
-        op: Op,
-        inputs: &[Signal],
-        shaped: Shaped,
-        unit: f64,
-        bound: f64,
-    ) -> Signal {
-        let inputs: Vec<_> = inputs.iter().map(|input| input.id).collect();
-        let node = Node { late: self.owner.1, ..Node::new(op, &inputs, shaped) };
-        let implied = self.result.network.implied_unit(&node, &self.units);
-        self.units.push(unit);
-        Signal {
-            id: self.result.network.add(Node { unit: (unit != implied).then_some(unit), ..node }),
-            unit,
-            bound,
+    /// An `out(...)` with the shape of `model`.
+    pub fn output(&self, element: Element, model: Value) -> Value<'c, 'a> {
+        empty(self.b, &Shaped { element, ..shaped(model) })
+    }
+
+    /// New elements for a float constant, with its location and attributes.
+    pub fn replacing(&self, old: Value<'c, 'a>, elements: &Constant) -> Value<'c, 'a> {
+        let new = tensor_constant(self.b.at(old.location()), elements);
+        if let Some((old, new)) = defining_op(old).zip(defining_op(new)) {
+            attributes::copy(self.editor, old, new);
         }
+        new
+    }
+
+    /// Takes in the output of a new op. The op states its unit, unless that is implied.
+    pub fn add(&mut self, value: Value<'c, 'a>, unit: f64, bound: f64) -> Signal<'c, 'a> {
+        let op = defining_op(value).expect("an op gives the value");
+        let is_implied = self.units.implied(op) == unit;
+        self.editor.set_attribute::<f64>(op, SCALE, (!is_implied).then_some(unit));
+        self.editor.set_attribute::<Unit>(op, LATE, self.is_late.then_some(true));
+        self.units.add(op);
+        Signal { value, unit, bound }
     }
 
     /// Notes that the signal saturates at its bound.
-    pub fn watch(&mut self, signal: Signal) {
-        self.result.limits.push(Limit {
-            owner: self.owner.0,
-            node: signal.id,
-            value: signal.bound * signal.unit,
-        });
+    pub fn watch(&mut self, signal: Signal<'c, 'a>) {
+        self.limits.push(Limit { owner: self.owner, signal });
     }
 
     /// An op with an i32 output, which is given a limit if its `natural` bound is above `most`.
     fn limited(
         &mut self,
-        op: impl FnOnce(Option<i64>) -> Op,
-        input: Signal,
+        op: impl FnOnce(Builder<'c, 'a>, Option<i64>) -> Value<'c, 'a>,
         unit: f64,
         natural: f64,
         most: f64,
-    ) -> Signal {
-        let shaped = Shaped::new(Element::I32, &self.shaped(input).shape);
-        let signal = self.add(
-            op((natural > most).then_some(most as i64)),
-            &[input],
-            shaped,
-            unit,
-            natural.min(most),
-        );
+    ) -> Signal<'c, 'a> {
+        let value = op(self.b, (natural > most).then_some(most as i64));
+        let signal = self.add(value, unit, natural.min(most));
         if natural > most {
             self.watch(signal);
         }
@@ -102,35 +119,48 @@ impl Signals {
     }
 
     /// Shifts left by `shift`, which is from -31 to 31.
-    pub fn rescale(&mut self, input: Signal, shift: i64, d_scale: i64, most: f64) -> Signal {
+    pub fn rescale(
+        &mut self,
+        input: Signal<'c, 'a>,
+        shift: i64,
+        d_scale: i64,
+        most: f64,
+    ) -> Signal<'c, 'a> {
         let factor = (shift as f64).exp2();
-        let op = |limit| Op::Rescale(Rescale { w_scale: d_scale - shift, d_scale, limit });
-        self.limited(op, input, input.unit / factor, (input.bound * factor).ceil(), most)
+        let op = snn::rescale(
+            input.value,
+            self.output(Element::I32, input.value),
+            d_scale - shift,
+            d_scale,
+        );
+        let natural = (input.bound * factor).ceil();
+        self.limited(|b, limit| b.value(op.limit(limit)), input.unit / factor, natural, most)
     }
 
     /// The same values as i32s that meet the demand.
-    pub fn deliver(&mut self, input: Signal, demand: Demand) -> Result<Signal, String> {
+    pub fn deliver(
+        &mut self,
+        input: Signal<'c, 'a>,
+        demand: Demand,
+    ) -> Result<Signal<'c, 'a>, String> {
         let shift = (input.unit / demand.unit).log2();
         let is_shift = (shift - shift.round()).abs() < 1e-9 && shift.abs() <= 31.0;
         match shift.round() as i64 {
-            0 if is_shift
-                && input.bound <= demand.bound
-                && self.shaped(input).element == Element::I32 =>
-            {
+            0 if is_shift && input.bound <= demand.bound && input.element() == Element::I32 => {
                 Ok(input)
             }
             shift if is_shift => Ok(self.rescale(input, shift, demand.d_scale, demand.bound)),
-            _ => self.multiply(input, &vec![1.0; self.shaped(input).count()], demand),
+            _ => self.multiply(input, &vec![1.0; shaped(input.value).count()], demand),
         }
     }
 
     /// The values times a factor each, as i32s that meet the demand.
     pub fn multiply(
         &mut self,
-        input: Signal,
+        input: Signal<'c, 'a>,
         factors: &[f64],
         demand: Demand,
-    ) -> Result<Signal, String> {
+    ) -> Result<Signal<'c, 'a>, String> {
         let ratio = input.unit / demand.unit;
         let largest =
             factors.iter().fold(0f64, |largest, factor| largest.max(factor.abs())) * ratio;
@@ -141,14 +171,15 @@ impl Signals {
             );
         }
         let integers = factors.iter().map(|factor| (factor * ratio * shift.exp2()).round());
-        let integers =
-            Constant::from_numbers(Shaped::new(Element::I32, &self.shaped(input).shape), integers);
-        let op = |limit| Op::Scale(integers, Narrowing { shift: Some(shift as i64), limit });
-        Ok(self.limited(op, input, demand.unit, (input.bound * largest).ceil() + 2.0, demand.bound))
+        let wide = Shaped { element: Element::I32, ..shaped(input.value) };
+        let integers = tensor_constant(self.b, &Constant::from_numbers(wide.clone(), integers));
+        let op = snn::scale(input.value, integers, empty(self.b, &wide)).shift(shift as i64);
+        let natural = (input.bound * largest).ceil() + 2.0;
+        Ok(self.limited(|b, limit| b.value(op.limit(limit)), demand.unit, natural, demand.bound))
     }
 
     /// The signal within a bound. It loses low bits only to keep values up to `likely` in range.
-    pub fn narrow(&mut self, input: Signal, likely: f64, most: f64) -> Signal {
+    pub fn narrow(&mut self, input: Signal<'c, 'a>, likely: f64, most: f64) -> Signal<'c, 'a> {
         const HEADROOM: f64 = 8.0;
         if input.bound <= most {
             return input;
@@ -165,31 +196,49 @@ impl Signals {
         )
     }
 
-    /// The sum of i32 signals that have one unit, and bounds that leave room for it.
-    pub fn sum(&mut self, terms: &[Signal]) -> Signal {
-        let bound = terms.iter().map(|term| term.bound).sum();
-        self.add(Op::Sum, terms, self.shaped(terms[0]), terms[0].unit, bound)
+    /// The sum of i32 signals that are in this unit, and whose bounds leave room for it.
+    pub fn sum(&mut self, terms: &[Signal<'c, 'a>], unit: f64) -> Signal<'c, 'a> {
+        let mut total = terms[0].value;
+        for term in &terms[1..] {
+            total = self.b.add(total, term.value);
+            defining_op(total).inspect(|&addition| self.units.add(addition));
+        }
+        self.add(total, unit, terms.iter().map(|term| term.bound).sum())
     }
 
     /// An i32 signal plus a small real constant for each element.
-    pub fn offset(&mut self, input: Signal, offsets: &[f64]) -> Signal {
+    pub fn offset(&mut self, input: Signal<'c, 'a>, offsets: &[f64]) -> Signal<'c, 'a> {
         let integers = offsets.iter().map(|offset| (offset / input.unit).round());
-        let values = Constant::from_numbers(self.shaped(input), integers);
-        let bound = largest(&values);
-        let constant = self.add(Op::Constant(values), &[], self.shaped(input), input.unit, bound);
-        self.sum(&[input, constant])
+        let values = Constant::from_numbers(shaped(input.value), integers);
+        let constant =
+            Signal { value: tensor_constant(self.b, &values), bound: largest(&values), ..input };
+        self.sum(&[input, constant], input.unit)
     }
 
-    pub fn convert(&mut self, input: Signal, element: Element) -> Signal {
-        match self.shaped(input) {
-            shaped if shaped.element == element => input,
-            shaped => self.add(
-                Op::Convert { unit: None },
-                &[input],
-                Shaped { element, ..shaped },
-                input.unit,
-                input.bound,
-            ),
+    /// The same integers in a type that holds them.
+    pub fn widen(&mut self, input: Signal<'c, 'a>, element: Element) -> Signal<'c, 'a> {
+        if input.element() == element {
+            return input;
         }
+        let value = self.b.value(snn::convert(input.value, self.output(element, input.value)));
+        self.add(value, input.unit, input.bound)
+    }
+
+    /// Floats as the nearest multiples of `unit`, of which there are at most `bound`.
+    pub fn round(
+        &mut self,
+        floats: Value<'c, 'a>,
+        element: Element,
+        unit: f64,
+        bound: f64,
+    ) -> Signal<'c, 'a> {
+        let op = snn::convert(floats, self.output(element, floats));
+        self.add(self.b.value(op.unit((unit != 1.0).then_some(unit))), unit, bound)
+    }
+
+    /// The signal's real values, as floats of this type.
+    pub fn to_floats(&self, input: Signal<'c, 'a>, element: Element) -> Value<'c, 'a> {
+        let op = snn::convert(input.value, self.output(element, input.value));
+        self.b.value(op.unit((input.unit != 1.0).then_some(input.unit)))
     }
 }

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering;
 pub struct Caller {
     code: Arc<Code>,
     scratch: AlignedBytes,
-    /// The hidden output of a program that has an alarm: one value for each frame of a call.
+    /// The hidden output of a program that has an alarm: one value for each sample of a call.
     alarms: Box<[f32]>,
     /// The alarm has been raised in one of its calls.
     pub has_saturated: bool,
@@ -23,7 +23,7 @@ pub struct Caller {
 impl Caller {
     pub fn new(code: Arc<Code>) -> Self {
         let count = code.inputs.len() + code.outputs.len() + usize::from(code.alarm.is_some()) + 4;
-        let alarms = vec![0.0; code.alarm.as_ref().map_or(0, |_| code.interface.frames)].into();
+        let alarms = vec![0.0; code.alarm.as_ref().map_or(0, |_| code.interface.samples)].into();
         let scratch = AlignedBytes::zeroed(code.interface.scratch_bytes);
         Self {
             code,
@@ -74,7 +74,7 @@ impl Caller {
         // code keeps within the sizes checked above, and only it has written the states and scratch.
         unsafe { (code.run)(self.packed.as_mut_ptr().cast()) }
         if let Some(alarm) = &code.alarm
-            && self.alarms[..frames].iter().any(|&value| value != 0.0)
+            && self.alarms[..samples].iter().any(|&value| value != 0.0)
         {
             alarm.store(true, Ordering::Relaxed);
             self.has_saturated = true;

@@ -26,7 +26,7 @@ struct Code {
     interface: Interface,
     inputs: Vec<Port>,
     outputs: Vec<Port>,
-    /// The code has one more output, of one value. This is set if that is ever not 0.
+    /// The code has one more output, of one value, taken once. This is set if that is ever not 0.
     alarm: Option<Arc<AtomicBool>>,
     dt: Option<f64>,
     rule: Option<String>,
@@ -79,7 +79,7 @@ impl Program {
     /// Hides the last output of a new program, and sets `alarm` whenever its one value is not 0.
     pub(crate) fn with_alarm(mut self, alarm: Arc<AtomicBool>) -> Self {
         let code = Arc::get_mut(&mut self.0).expect("a new program has no clones");
-        assert!(code.outputs.pop().is_some_and(|port| port.size() == 1));
+        assert!(code.outputs.pop().is_some_and(|port| port.size() == 1 && port.is_once));
         code.alarm = Some(alarm);
         self
     }

@@ -98,7 +98,7 @@ fn what_cannot_be_represented_is_refused_with_the_node() {
     ];
     for (ir, reason) in cases {
         let error = both(&ir, &[]).err().unwrap().to_string();
-        assert!(error.starts_with(reason), "{error}");
+        assert!(error.starts_with("test:") && error.contains(reason), "{error}");
     }
 }
 

@@ -1,11 +1,60 @@
 //! Finds the range of each input from data, and refuses data that its steps are too coarse for.
 
 use super::resolution::{Histogram, Rounding, Unresolved};
-use super::{InputRange, power_of_two_above};
 use crate::data::{Block, Extent, Inputs};
+use crate::dialect::{RescaleOp, SynapseOpInterface, shaped};
+use crate::driver::Driver;
 use crate::error::{Error, Result};
+use crate::quantize::flow::producer;
+use crate::quantize::moves::moved;
+use crate::quantize::{InputRange, power_of_two_above, quantize};
+use crate::step::content::{Content, Contents};
+use crate::step::units::Units;
+use crate::step::{Step, Terminal};
+use melior::ir::Value;
+use mlir_bridge::{DetachedModule, Element, View};
 
 const STEPS_AT_ONCE: usize = 256;
+
+/// Voltages that are outputs get their unit from the inputs' range. They are too coarse for data
+/// that stays within this many of an `i16`'s steps.
+const LEAST_STEPS: f64 = 8.0;
+
+/// The ranges that suit the data, unless its outliers leave too few steps for the rest.
+pub fn calibrate(network: &DetachedModule, data: &mut Inputs) -> Result<Vec<InputRange>> {
+    let ranges = data.calibrate()?;
+    if !ranges.iter().all(|range| range.fits_i8()) {
+        let context = crate::driver::private_context();
+        let mut driver = Driver::new(&context, network, &[], None)?;
+        driver.change(|editor| quantize(editor, &ranges))?;
+        check_resolution(&roundings(&driver.step()?), data, u64::MAX)?;
+    }
+    Ok(ranges)
+}
+
+/// The name of each input of a fixed-point network and, if it has a scale, how it is rounded.
+pub fn roundings<'c: 'a, 'a>(step: &Step<'c, 'a>) -> Vec<(String, Option<Rounding>)> {
+    let (units, contents) = (Units::of(step), Contents::of(step));
+    let gives_voltages =
+        step.outputs.iter().any(|output| contents.get(output.value) == Content::Reals);
+    let earlier = |&signal: &Value<'c, 'a>| {
+        let op = producer(signal)?;
+        RescaleOp::cast(op).map(|op| op.input()).or_else(|| moved(op)?.first().copied())
+    };
+    let origin = |signal| std::iter::successors(Some(signal), earlier).last();
+    let synapses = step.ops().into_iter().filter_map(SynapseOpInterface::cast);
+    let taken: Vec<_> = synapses.map(|op| (origin(op.input()), units.get(op.input()))).collect();
+    let rounding = |input: &Terminal<'c, 'a>| {
+        let element = shaped(input.value).element;
+        let port_step = input.label.unit.filter(|_| !element.is_float())?;
+        let own = taken.iter().filter(|(origin, _)| *origin == Some(input.value));
+        let step = own.map(|&(_, unit)| unit).fold(port_step, f64::max);
+        let needs_reach = gives_voltages && element == Element::I16;
+        let least_reach = if needs_reach { LEAST_STEPS * port_step } else { 0.0 };
+        Some(Rounding { port_step, step, least_reach })
+    };
+    step.inputs.iter().map(|input| (input.label.name.clone(), rounding(input))).collect()
+}
 
 impl Inputs {
     /// Reads all of each input, to find the range that [`crate::Model::quantize`] should give it.

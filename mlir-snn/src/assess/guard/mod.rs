@@ -1,29 +1,30 @@
 //! Fails a fixed-point run whose outputs its limits or its input's steps have spoilt.
 //!
-//! The program gets an *alarm*: one hidden output, which is not 0 in a step where some value is at
-//! its limit. Most runs never raise it. One that does is run again beside a *twin*, which has the
-//! same integer weights but computes in `f64` without limits, to see whether it mattered.
+//! The program gets an *alarm*: one hidden output, which is not 0 once some value has been at its
+//! limit. Most runs never raise it. One that does is run again beside a *twin*, which has the same
+//! integer weights but computes in `f64` without limits, to see whether it mattered.
 
 mod alarm;
+mod limited;
 mod probes;
 #[cfg(test)]
 mod tests;
 mod twin;
 mod verdict;
 
-use super::calibrate::check_resolution;
+use super::calibrate::{check_resolution, roundings};
 use super::resolution::Rounding;
-use crate::compile::CompileOptions;
+use crate::compile::{CompileOptions, Lowering, compile_edited};
 use crate::data::{Inputs, run_in_blocks};
 use crate::error::{Error, Result};
-use crate::network::Network;
-use crate::network::{compile_network, recording};
+use crate::lower::Tuning;
 use crate::runtime::Program;
+use crate::step::Step;
+use alarm::Calls;
+use mlir_bridge::DetachedModule;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use verdict::{Change, Sample};
-
-pub(crate) use probes::roundings;
 
 /// The values of a run's input that are enough to show that its steps suit it.
 const ENOUGH_VALUES: u64 = 1 << 16;
@@ -32,7 +33,7 @@ const ENOUGH_VALUES: u64 = 1 << 16;
 pub struct Guard {
     roundings: Vec<(String, Option<Rounding>)>,
     /// The network, if it has anything that can saturate.
-    network: Option<Network>,
+    network: Option<DetachedModule>,
     options: CompileOptions,
     alarm: Arc<AtomicBool>,
 }
@@ -47,21 +48,34 @@ impl Guard {
         }
     }
 
-    pub(crate) fn compile(original: Network, options: &CompileOptions) -> Result<(Program, Self)> {
-        let network = recording(&original, &options.record)?;
-        drop(original);
+    pub(crate) fn compile(
+        network: DetachedModule,
+        options: &CompileOptions,
+    ) -> Result<(Program, Self)> {
         let mut guard = Self {
-            roundings: roundings(&network),
-            network: None,
-            options: CompileOptions { record: Vec::new(), ..options.clone() },
-            alarm: Arc::default(),
+            network: Some(network.clone()),
+            options: CompileOptions { print_ir_after: None, ..options.clone() },
+            ..Self::idle()
         };
-        let Some(alarmed) = alarm::add(&network) else {
-            return Ok((compile_network(network, &guard.options)?, guard));
+        let calls = match (options.lowering, options.tuning) {
+            (Lowering::Vector, Tuning::Stream) => Calls::OneStep,
+            (Lowering::Vector, Tuning::Batch) | (Lowering::Linalg, _) => Calls::ManySteps,
         };
-        guard.network = Some(network);
-        let program = compile_network(alarmed, &guard.options)?;
-        Ok((program.with_alarm(guard.alarm.clone()), guard))
+        let (mut program, ()) = compile_edited(network, options, |editor| {
+            let mut step = Step::find(editor.module())?;
+            step.prune(editor, &[]);
+            guard.roundings = roundings(&step);
+            if !alarm::add(&mut step, calls) {
+                // There will be no second run, so the weights can be freed once they are repacked.
+                guard.network = None;
+            }
+            step.commit(editor);
+            Ok(())
+        })?;
+        if guard.network.is_some() {
+            program = program.with_alarm(guard.alarm.clone());
+        }
+        Ok((program, guard))
     }
 
     /// Call it once the program has run on `inputs`. It fails if their values are too small for
@@ -79,8 +93,14 @@ impl Guard {
     /// The second half, for a run that [has saturated](crate::Simulation::has_saturated).
     pub fn check_saturation(&self, inputs: &mut Inputs) -> Result<()> {
         let Some(network) = &self.network else { return Ok(()) };
-        let (both, layout) = probes::beside_twin(network);
-        let program = compile_network(both, &self.options)?;
+        let (program, layout) = compile_edited(network.clone(), &self.options, |editor| {
+            let mut step = Step::find(editor.module())?;
+            step.prune(editor, &[]);
+            let layout = probes::add_twin(editor, &mut step);
+            step.commit(editor);
+            Ok(layout)
+        })?;
+        let steps = inputs.extent().steps;
         let sizes: Vec<_> = program.outputs().iter().map(|port| port.size()).collect();
         let mut samples = Vec::new();
         run_in_blocks(&program, inputs, |block, outputs| {
@@ -94,7 +114,7 @@ impl Guard {
                 frames.clear();
                 frames.extend(each.map(|(values, &size)| &values[frame * size..][..size]));
                 let state = &mut samples[sample - block.samples.start];
-                if let Some(Change { site, since }) = state.step(&layout, &frames, step) {
+                if let Some(Change { site, since }) = state.step(&layout, &frames, step, steps) {
                     let site = &layout.sites[site].description;
                     return Err(Error::Request(format!(
                         "{site} in step {since} of sample {sample}, and that changes the output \

@@ -13,6 +13,8 @@ pub struct Layout {
     pub sites: Vec<Site>,
     pub layers: Vec<Layer>,
     pub outputs: Vec<Pair>,
+    /// The outputs that are taken only after the last step.
+    pub last_outputs: Vec<Pair>,
 }
 
 /// A value that can saturate.
@@ -85,13 +87,20 @@ impl Sample {
 
     /// Takes one step's frame of each recorded value. Returns the saturation that has changed an
     /// output in this step, if one has.
-    pub fn step(&mut self, layout: &Layout, frames: &[&[f32]], step: usize) -> Option<Change> {
+    pub fn step(
+        &mut self,
+        layout: &Layout,
+        frames: &[&[f32]],
+        step: usize,
+        steps: usize,
+    ) -> Option<Change> {
         for (layer, suspects) in layout.layers.iter().zip(&mut self.layers) {
             self.culprit = self.culprit.or_else(|| suspects.step(layout, layer, frames, step));
         }
         let differs =
             |pair: &Pair| (0..frames[pair.fixed].len()).any(|index| pair.differs(frames, index));
-        self.culprit.filter(|_| layout.outputs.iter().any(differs))
+        let last = layout.last_outputs.iter().filter(|_| step + 1 == steps);
+        self.culprit.filter(|_| layout.outputs.iter().chain(last).any(differs))
     }
 }
 

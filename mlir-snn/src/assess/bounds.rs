@@ -1,0 +1,61 @@
+//! The quantizer on seeded random networks: it gives valid IR, and nothing in that wraps.
+
+use super::compare::SideBySide;
+use crate::CompileOptions;
+use crate::compile::compile_edited;
+use crate::dialect::{NeuronOpInterface, ThresholdOp};
+use crate::quantize::flow::producer;
+use crate::random::Recipe;
+use mlir_bridge::ValueId;
+use rayon::prelude::*;
+use std::collections::HashSet;
+
+const STEPS: usize = 12;
+
+/// A wrapped or wrongly scaled value is far from its float twin. Spikes may differ by rounding, so
+/// this compares only the signals that no spike has reached, on the largest inputs there are.
+#[test]
+fn signals_before_the_first_spikes_follow_their_float_twins() {
+    (0..40).into_par_iter().for_each(|seed| {
+        let float = Recipe::NIR.model(seed);
+        let fixed = float.quantize(&[]).unwrap_or_else(|why| panic!("seed {seed}: {why}"));
+        crate::Model::from_module(&fixed.to_module(&crate::context()))
+            .unwrap_or_else(|why| panic!("seed {seed}: {why}"));
+        assert_eq!(fixed.float_nodes(), [""; 0], "seed {seed}");
+
+        let (program, pairs) = compile_edited(float.ir, &CompileOptions::default(), |editor| {
+            let mut pair = SideBySide::new(editor, &[])?;
+            let (mut early, mut pairs) = (HashSet::<ValueId>::new(), Vec::new());
+            for signal in pair.translation.flow.signals.clone() {
+                let flow = &pair.translation.flow;
+                let jumps = producer(signal).is_some_and(NeuronOpInterface::fires)
+                    || producer::<ThresholdOp>(signal).is_some()
+                    || flow.state(signal).is_some();
+                if !jumps && flow.sources(signal).iter().all(|&x| early.contains(&x.into())) {
+                    early.insert(signal.into());
+                    let has_twin = pair.translation.twins.contains_key(&signal.into());
+                    pairs.extend(has_twin.then(|| pair.show_pair(signal)));
+                }
+            }
+            pair.both.commit(editor);
+            Ok(pairs)
+        })
+        .unwrap();
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let frames = |port: &crate::Port| {
+            (0..STEPS * port.size()).map(|_| [-128.0, 0.0, 127.0][rng.usize(..3)]).collect()
+        };
+        let inputs: Vec<Vec<f32>> = program.inputs().iter().map(frames).collect();
+        let inputs: Vec<_> = inputs.iter().map(Vec::as_slice).collect();
+        let outputs = program.run_batch(STEPS, &inputs).unwrap();
+        for (index, pair) in pairs.into_iter().enumerate() {
+            let [expected, found] = pair.map(|output| &outputs[output]);
+            let size = expected.iter().fold(0f32, |size, value| size.max(value.abs()));
+            let error = expected
+                .iter()
+                .zip(found)
+                .fold(0f32, |error, (expected, found)| error.max((expected - found).abs()));
+            assert!(error <= 0.03 * size, "seed {seed}, signal {index}: off by {error} in {size}");
+        }
+    });
+}
