@@ -6,6 +6,7 @@
 
 mod arrays;
 mod batch;
+mod capture;
 mod command;
 mod compiled;
 mod errors;
@@ -26,8 +27,11 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     threads::watch_forks_and_exit(module)?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<model::Model>()?;
+    module.add_class::<capture::Trace>()?;
     module.add_class::<port::Port>()?;
     module.add_class::<simulation::Simulation>()?;
+    module.add_function(wrap_pyfunction!(capture::capture, module)?)?;
+    module.add_function(wrap_pyfunction!(capture::knows_op, module)?)?;
     module.add_function(wrap_pyfunction!(import::read_file, module)?)?;
     module.add_function(wrap_pyfunction!(import::read_bytes, module)?)?;
     module.add_function(wrap_pyfunction!(recording::draw, module)?)?;

@@ -20,6 +20,7 @@ pub struct Signature {
     pub ports: Vec<Port>,
     /// The only number of steps that it can run.
     pub steps: Option<usize>,
+    least_steps: usize,
     /// The axes that the original function had. Without them it takes `[samples, steps, ...]`.
     axes: Option<Axes>,
 }
@@ -58,7 +59,8 @@ impl Signature {
             (Some(layout), [port]) => Some(check_axes(layout.input, port)?),
             (Some(_), _) => return Err(Error::new_err("snn.call is for networks with one input")),
         };
-        Ok(Self { ports, steps, axes })
+        let least_steps = layout.and_then(|layout| layout.least_steps).unwrap_or(1);
+        Ok(Self { ports, steps, least_steps, axes })
     }
 
     /// Takes an array for each input, with samples and steps.
@@ -84,6 +86,9 @@ impl Signature {
         batch.steps = steps.or(self.steps).unwrap_or(0);
         if batch.steps == 0 {
             return Err(InputError::new_err("the input has no steps"));
+        }
+        if batch.steps < self.least_steps {
+            return Err(InputError::new_err(format!("the input has {} steps, but the model's results need at least {}", batch.steps, self.least_steps)));
         }
         Ok(batch)
     }

@@ -25,6 +25,9 @@ pub struct Layout {
     pub outputs: Vec<Output>,
     /// What the call returns.
     pub structure: Structure,
+    /// The fewest steps that it can run, where a result reaches back from the last step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub least_steps: Option<usize>,
 }
 
 /// Where an array has its samples and its steps. Its other axes are the port's shape, in order.

@@ -3,6 +3,7 @@
 use crate::assess::{Comparison, Guard, calibrate, compare};
 use crate::compile::{CompileOptions, compile};
 use crate::data::{self, Inputs, Labels};
+use crate::dialect::attributes::CALL;
 use crate::dialect::context;
 use crate::driver::private_context;
 use crate::embed::{EmbedOptions, Embedded, embed};
@@ -61,9 +62,6 @@ enum Constants {
     Finite,
     Unchecked,
 }
-
-/// On the step function: how a call from Python is laid out.
-const CALL: &str = "snn.call";
 
 pub(crate) fn is_ir(path: &Path) -> bool {
     path.extension().is_some_and(|extension| {

@@ -11,6 +11,7 @@ from ._errors import CaptureError, Error, InputError
 from ._native import Model, Port, Simulation, __version__
 from ._reading import from_nir, load
 from ._recording import Picture, Recording
+from ._torch import from_torch
 
 __all__ = [
     "CaptureError",
@@ -24,5 +25,6 @@ __all__ = [
     "Simulation",
     "__version__",
     "from_nir",
+    "from_torch",
     "load",
 ]

@@ -46,6 +46,9 @@ pub const ONCE: &str = "snn.once";
 /// On the step function: the number of steps that it was made for, if its inputs do not say.
 pub const STEPS: &str = "snn.steps";
 
+/// On the step function: how a call from Python is laid out.
+pub const CALL: &str = "snn.call";
+
 /// On a constant tensor: the name of the global that holds it in the stored form.
 pub const SYMBOL: &str = "snn.symbol";
 
