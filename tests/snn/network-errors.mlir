@@ -134,3 +134,84 @@ func.func @snn_forward_step(%x: tensor<2xf32>) -> tensor<2xf32> {
   %y = math.asinh %x : tensor<2xf32>
   return %y : tensor<2xf32>
 }
+
+// -----
+
+func.func @snn_forward_step(%x: tensor<2xf32>) -> tensor<2xf32> {
+  // expected-error @+1 {{has no lowering to LLVM}}
+  %y = math.isnormal %x : tensor<2xf32>
+  return %x : tensor<2xf32>
+}
+
+// -----
+
+func.func @snn_forward_step(%x: tensor<2xf32>) -> tensor<2xf32> {
+  // expected-error @+1 {{leave its rounding mode out}}
+  %y = arith.truncf %x toward_zero : tensor<2xf32> to tensor<2xf16>
+  return %x : tensor<2xf32>
+}
+
+// -----
+
+func.func @snn_forward_step(%x: tensor<2xf32>) -> tensor<2xf32> {
+  // expected-error @+1 {{has no lowering to LLVM}}
+  %y = math.asinh %x : tensor<2xf32>
+  return %x : tensor<2xf32>
+}
+
+// -----
+
+func.func @snn_forward_step(%x: tensor<2xi32>) -> tensor<2xi32> {
+  // expected-error @+1 {{needs floats}}
+  %y = linalg.softmax dimension(0) ins(%x : tensor<2xi32>) outs(%x : tensor<2xi32>) -> tensor<2xi32>
+  return %x : tensor<2xi32>
+}
+
+// -----
+
+func.func @snn_forward_step(%x: tensor<2xi32>) -> tensor<2xi32> {
+  %long = arith.extsi %x : tensor<2xi32> to tensor<2xi64>
+  // expected-error @+1 {{cannot move elements of i64; use i32}}
+  %y = tensor.extract_slice %long[0] [1] [1] : tensor<2xi64> to tensor<1xi64>
+  return %x : tensor<2xi32>
+}
+
+// -----
+
+func.func @snn_forward_step(%x: tensor<2xf32>) -> tensor<2xf32> {
+  // expected-error @+1 {{would write one element several times}}
+  %y = tensor.insert_slice %x into %x[0] [2] [0] : tensor<2xf32> into tensor<2xf32>
+  return %x : tensor<2xf32>
+}
+
+// -----
+
+func.func @snn_forward_step(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %empty = tensor.empty() : tensor<4xf32>
+  // expected-error @+1 {{may leave part of its output unwritten}}
+  %y = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (2 * i)>], iterator_types = ["parallel"]}
+      ins(%x : tensor<2xf32>) outs(%empty : tensor<4xf32>) {
+  ^bb0(%element: f32, %old: f32):
+    linalg.yield %element : f32
+  } -> tensor<4xf32>
+  return %x : tensor<2xf32>
+}
+
+// -----
+
+func.func @snn_forward_step(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %y = linalg.map ins(%x : tensor<2xf32>) outs(%x : tensor<2xf32>) (%element: f32, %old: f32) {
+    // expected-error @+1 {{only arith and math ops on scalars of f16, bf16, f32, f64}}
+    %byte = arith.truncf %element : f32 to f8E4M3FN
+    %back = arith.extf %byte : f8E4M3FN to f32
+    linalg.yield %back : f32
+  }
+  return %y : tensor<2xf32>
+}
+
+// -----
+
+// expected-error @+1 {{has i64 as its port 'input'; use i32}}
+func.func @snn_forward_step(%x: tensor<2xi64>) -> tensor<2xi64> {
+  return %x : tensor<2xi64>
+}

@@ -4,8 +4,7 @@
 use mlir_bridge::{Editor, Pattern, ods, walk};
 
 /// The ops whose polynomials are good to a few units in the last place, for any argument.
-const APPROXIMATED: [&str; 9] = [
-    "math.cbrt",
+const APPROXIMATED: [&str; 8] = [
     "math.erf",
     "math.erfc",
     "math.exp",

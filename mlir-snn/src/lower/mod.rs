@@ -1,5 +1,6 @@
 //! The two lowerings, and what they share.
 
+mod bfloat;
 mod c_entry;
 mod entry;
 mod math;
@@ -7,6 +8,7 @@ mod plain;
 mod plain_entry;
 pub mod vector;
 
+pub use bfloat::{define_bfloat_rounding, has_bfloat};
 pub use c_entry::add_c_entry_points;
 pub use entry::{Interface, RESET_FUNCTION};
 pub use math::approximate_math;

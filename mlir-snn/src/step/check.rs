@@ -6,14 +6,15 @@ use crate::dialect::attributes::NODE;
 use crate::dialect::constants::{constant, is_constant, splat};
 use crate::dialect::forms::{Slice, reshaped, results};
 use crate::dialect::operands::{is_arithmetic, linalg_outputs, sources};
-use crate::dialect::types::{is_mask, shaped, tensor_type};
+use crate::dialect::types::{is_bit, is_mask, shaped, tensor_type};
 use crate::dialect::{DelayOp, GatherOp, Op, PoolOpInterface, SynapseOpInterface, Window};
 use crate::limits;
+use itertools::Itertools;
 use melior::ir::operation::OperationLike;
 use melior::ir::{AffineExpr, OperationRef, RegionLike, TypeLike, Value, ValueLike};
 use mlir_bridge::dialect::{arith, linalg, math, tensor};
 use mlir_bridge::ods::attribute;
-use mlir_bridge::{OpError, ValueId, View, arguments, defining_op, is_used, operations};
+use mlir_bridge::{Element, OpError, ValueId, View, arguments, defining_op, is_used, operations};
 use std::collections::HashMap;
 
 type Outcome = Result<(), String>;
@@ -30,6 +31,13 @@ pub fn check<'c: 'a, 'a>(step: &Step<'c, 'a>) -> Result<(), OpError<'c>> {
     }
     if step.returned().any(is_empty) {
         return Err(OpError::new(function, "returns a tensor that nothing has written"));
+    }
+    let mut ports = step.inputs.iter().chain(&step.outputs);
+    if let Some(port) = ports.find(|port| is_long(port.value)) {
+        return Err(OpError::new(
+            function,
+            format!("has i64 as its port '{}'; use i32", port.label.name),
+        ));
     }
     let checker = Checker::new(step);
     for op in step.ops() {
@@ -59,6 +67,10 @@ pub fn check_size<'c: 'a, 'a>(step: &Step<'c, 'a>) -> Result<(), (OperationRef<'
         return Err((function, format!("its states have over {limit} elements, the limit")));
     }
     Ok(())
+}
+
+fn is_long(value: Value) -> bool {
+    Element::of(value.r#type()) == Some(Element::I64)
 }
 
 fn is_empty(value: Value) -> bool {
@@ -96,8 +108,28 @@ impl<'s, 'c: 'a, 'a> Checker<'s, 'c, 'a> {
         if !has_signals {
             return Err(NOT_A_NETWORK.into());
         }
+        let is_move = tensor::Op::cast(op).is_some_and(|op| !matches!(op, tensor::Op::Empty(_)))
+            || matches!(
+                linalg::Op::cast(op),
+                Some(linalg::Op::Transpose(_) | linalg::Op::Broadcast(_))
+            );
+        if is_move && reshaped(op).is_none() && is_long(results(op)[0]) {
+            return Err("cannot move elements of i64; use i32".into());
+        }
+        if linalg::SoftmaxOp::cast(op).is_some_and(|op| !shaped(op.input()).element.is_float()) {
+            return Err("needs floats".into());
+        }
         if let Some(outputs) = linalg_outputs(op) {
             return loop_nest(op, outputs.start);
+        }
+        if linalg::Op::cast(op).is_some() {
+            return Err(NOT_A_NETWORK.into());
+        }
+        let is_overlapping = |slice: Slice| {
+            slice.strides.iter().zip(slice.sizes).any(|(&stride, size)| stride == 0 && size > 1)
+        };
+        if tensor::InsertSliceOp::cast(op).is_some() && Slice::of(op).is_some_and(is_overlapping) {
+            return Err("has a stride of 0, so it would write one element several times".into());
         }
         let whole = tensor::InsertSliceOp::cast(op).map(|op| op.dest());
         if sources(op).into_iter().any(|source| is_empty(source) && Some(source) != whole) {
@@ -177,6 +209,14 @@ fn loop_nest(op: OperationRef, inputs: usize) -> Outcome {
     }
     // Upstream checks only a loop's first and last index against the shape.
     let maps = linalg::GenericOp::cast(op).map(|op| op.indexing_maps()).unwrap_or_default();
+    for (map, output) in maps.iter().zip(op.operands()).skip(inputs) {
+        let axes = (0..map.result_count()).flat_map(|n| map.result(n));
+        let counters = axes.filter(|index| index.is_dim()).map(|index| index.dim_position());
+        let long_axes = shaped(output).shape.into_iter().filter(|&size| size > 1).count();
+        if is_empty(output) && counters.unique().count() < long_axes {
+            return Err("may leave part of its output unwritten; fill that first".into());
+        }
+    }
     let mut indices =
         maps.iter().flat_map(|map| (0..map.result_count()).flat_map(|n| map.result(n)));
     let steps = ["strides", "dilations"].into_iter().flat_map(|name| op.attribute(name));
@@ -209,24 +249,34 @@ fn within_region(op: OperationRef) -> Outcome {
     let is_known = arith::Op::cast(op).is_some()
         || math::Op::cast(op).is_some()
         || matches!(linalg::Op::cast(op), Some(linalg::Op::Index(_) | linalg::Op::Yield(_)));
-    let values = op.operands().chain(results(op));
-    match is_known && values.into_iter().all(|value| !value.r#type().is_shaped()) {
+    let is_scalar = |value: Value| {
+        let found = value.r#type();
+        !found.is_shaped() && (Element::of(found).is_some() || is_bit(found) || found.is_index())
+    };
+    match is_known && op.operands().chain(results(op)).all(is_scalar) {
         true => lowers_to_llvm(op),
         false => Err(
-            "cannot be part of a network: a linalg op may hold only arith and math ops on scalars"
+            "cannot be part of a network: a linalg op may hold only arith and math ops on scalars \
+            of f16, bf16, f32, f64, i1, i8, i16, i32, i64 or index"
                 .into(),
         ),
     }
 }
 
-/// Refuses the few arithmetic ops that upstream has no direct lowering for.
+/// Refuses the few arithmetic ops that upstream has no direct lowering for, or no accurate one.
 fn lowers_to_llvm(op: OperationRef) -> Outcome {
-    use math::Op::{Acosh, Asinh, Atanh, Cbrt, Erf, Erfc, IPowI};
-    let is_double =
-        || mlir_bridge::Element::of(results(op)[0].r#type()) == Some(mlir_bridge::Element::F64);
+    use math::Op::{Acosh, Asinh, Atanh, Cbrt, Erf, Erfc, IPowI, IsNormal};
+
+    // LLVM takes the mode as a promise about the CPU's setting, and does not round that way itself.
+    if arith::TruncFOp::cast(op).is_some_and(|op| op.roundingmode().is_some()) {
+        return Err("always rounds to the nearest here; leave its rounding mode out".into());
+    }
+    let is_double = || Element::of(results(op)[0].r#type()) == Some(Element::F64);
     let is_missing = match math::Op::cast(op) {
-        Some(Erf(_) | Erfc(_) | Cbrt(_)) => is_double(),
-        Some(found) => matches!(found, Acosh(_) | Asinh(_) | Atanh(_) | IPowI(_)),
+        Some(Erf(_) | Erfc(_)) => is_double(),
+        Some(found) => {
+            matches!(found, Acosh(_) | Asinh(_) | Atanh(_) | Cbrt(_) | IPowI(_) | IsNormal(_))
+        }
         None => matches!(
             arith::Op::cast(op),
             Some(arith::Op::ScalingExtF(_) | arith::Op::ScalingTruncF(_))

@@ -4,6 +4,7 @@ use super::Step;
 use crate::dialect::attributes::SCALE;
 use crate::dialect::forms::results;
 use crate::dialect::operands::{Written, sources};
+use crate::dialect::types::is_mask;
 use crate::dialect::{
     ConvertOp, NeuronOpInterface, RescaleOp, SynapseOpInterface, ThresholdOp, fraction,
 };
@@ -56,7 +57,9 @@ impl Units {
 
     /// The unit of the op's first result that follows from the op and from its operands' units.
     pub fn implied(&self, op: OperationRef) -> f64 {
-        let input = sources(op).first().map_or(1.0, |&input| self.get(input));
+        // The first operand of a select is its mask.
+        let input = sources(op).into_iter().find(|&source| !is_mask(source));
+        let input = input.map_or(1.0, |input| self.get(input));
         if let Some(synapse) = SynapseOpInterface::cast(op) {
             input * fraction(synapse.w_scale())
         } else if let Some(neurons) = NeuronOpInterface::cast(op) {

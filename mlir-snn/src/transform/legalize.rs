@@ -1,5 +1,6 @@
 //! `--snn-legalize`: rewrites the upstream ops that LLVM cannot take as they are.
 
+use super::legalize_math::legalize_math;
 use crate::dialect::arithmetic::Arithmetic;
 use crate::dialect::attributes;
 use crate::dialect::constants::splat;
@@ -20,8 +21,11 @@ pub fn legalize<'c>(editor: &Editor<'c, '_>) -> Result<(), OpError<'c>> {
             expand_softmax(editor, softmax);
         } else if let Some(op) = arith::Op::cast(op) {
             guard_division(editor, op);
+        } else if let Some(op) = math::Op::cast(op) {
+            legalize_math(editor, op);
         }
     }
+
     let mut step = Step::find(editor.module())?;
     flush_states(&mut step);
     step.commit(editor);

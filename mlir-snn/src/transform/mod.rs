@@ -2,6 +2,7 @@
 
 mod inline;
 mod legalize;
+mod legalize_math;
 mod real_ports;
 mod record;
 mod to_buffers;

@@ -19,7 +19,9 @@ pub fn real_ports<'c, 'a>(editor: &Editor<'c, 'a>) -> Result<(), OpError<'c>> {
     };
     let (units, end) = (Units::of(&step), step.builder());
     for output in step.outputs.iter_mut().filter(|output| !is_real(output.value)) {
-        let (b, unit) = (end.at(output.value.location()), units.get(output.value));
+        // One value may be several ports, each with a unit of its own.
+        let unit = output.label.unit.unwrap_or_else(|| units.get(output.value));
+        let b = end.at(output.value.location());
         output.value = convert(b, output.value, Element::F32, unit);
         output.label.unit = None;
     }
@@ -31,7 +33,8 @@ pub fn real_ports<'c, 'a>(editor: &Editor<'c, 'a>) -> Result<(), OpError<'c>> {
         let port =
             step.add_argument(&Shaped { element: Element::F32, ..shaped(old) }, old.location());
         let b = step.builder_at_start();
-        let converted = convert(b.at(old.location()), port, shaped(old).element, units.get(old));
+        let unit = step.inputs[index].label.unit.unwrap_or(1.0);
+        let converted = convert(b.at(old.location()), port, shaped(old).element, unit);
         editor.replace_uses(old, converted);
         step.states
             .iter_mut()

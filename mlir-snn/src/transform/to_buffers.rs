@@ -11,7 +11,7 @@ use crate::dialect::forms::{Slice, alloca, elementwise, reshape, reshaped, resul
 use crate::dialect::operands::{Written, destinations, is_arithmetic};
 use crate::dialect::types::{is_mask, scalar_type, shaped};
 use crate::dialect::{ConvertOp, SynapseOpInterface};
-use crate::step::check::check;
+
 use crate::step::function::{self, Entry};
 use crate::step::units::Units;
 use crate::step::{Label, Role, Step};
@@ -50,8 +50,9 @@ pub fn to_buffers<'c>(editor: &Editor<'c, '_>) -> Result<(), OpError<'c>> {
     if !function::is_on_values(editor.module()) {
         return Ok(());
     }
+    // The outputs' units must follow from the same ops as when the network is compiled.
+    super::to_values(editor)?;
     let step = Step::find(editor.module())?;
-    check(&step)?;
     let symbols = SymbolTable::nearest(step.function.operation());
     let (function, b) =
         function::begin_again(editor, step.function, &arguments(editor, &step), &[]);
@@ -96,7 +97,8 @@ fn arguments<'c: 'a, 'a>(editor: &Editor<'c, 'a>, step: &Step<'c, 'a>) -> Vec<En
     let inputs = step.inputs.iter().map(|input| entry(input.value, &input.label, Role::Input));
     let states = step.states.iter().map(|state| entry(state.before, &state.label, Role::State));
     let outputs = step.outputs.iter().map(|output| {
-        let unit = (!shaped(output.value).element.is_float()).then(|| units.get(output.value));
+        let unit = (!shaped(output.value).element.is_float())
+            .then(|| output.label.unit.unwrap_or_else(|| units.get(output.value)));
         entry(output.value, &Label { unit, ..output.label.clone() }, Role::Output)
     });
     inputs.chain(states).chain(outputs).collect()

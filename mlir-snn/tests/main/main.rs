@@ -2,6 +2,7 @@
 //!
 //! It is one test binary because each link against LLVM is slow.
 
+mod arithmetic;
 mod cases;
 mod corruption;
 mod csv;
@@ -9,6 +10,7 @@ mod fixed_point;
 mod formats;
 mod frameworks;
 mod labels;
+mod layers;
 mod library;
 mod overflow;
 mod quantize;

@@ -83,3 +83,48 @@ fn a_network_without_names_fails_with_the_step() {
         "0\n0\n"
     );
 }
+
+/// `%gap` is 0 for all three neurons. A vector has further lanes, where the input is 0 and it is 100.
+#[test]
+fn a_formula_that_is_right_with_an_infinity_or_overflows_only_in_a_hole_is_no_overflow() {
+    let sigmoid = "%power = math.exp %x : !t
+        %sum = arith.addf %one, %power : !t
+        %y = arith.divf %one, %sum : !t";
+    let square = "%large = arith.mulf %gap, %huge : !t
+        %y = arith.mulf %large, %large : !t";
+    let ratio = "%large = arith.mulf %gap, %huge : !t
+        %tiny = arith.constant dense<1.0e-30> : !t
+        %divisor = arith.addf %x, %tiny : !t
+        %y = arith.divf %large, %divisor : !t";
+    let power = "%most = arith.constant dense<88.0> : !t
+        %exponent = arith.minimumf %gap, %most : !t
+        %power = math.exp %exponent : !t
+        %less = arith.subf %power, %one : !t
+        %y = arith.mulf %less, %hundred : !t";
+    let growth = "%grown = arith.mulf %v, %huge : !t
+        %y = arith.addf %grown, %gap : !t";
+    let (precisions, scratch) = ([("f32", sigmoid), ("f64", sigmoid)], Scratch::new());
+    let in_holes = [square, ratio, power, growth].map(|body| ("f32", body));
+    for (element, body) in precisions.into_iter().chain(in_holes) {
+        let input = if body == sigmoid { 1000.0 } else { 100.0 };
+        scratch.save("in.npy", &[1, 4, 3], &[input; 12]);
+        scratch.write(
+            "net.mlir",
+            format!(
+                "!t = tensor<3x{element}>
+                func.func @snn_forward_step(%x: !t, %v: !t) -> (!t, !t) {{
+                  %one = arith.constant dense<1.0> : !t
+                  %hundred = arith.constant dense<100.0> : !t
+                  %huge = arith.constant dense<1.0e20> : !t
+                  %gap = arith.subf %hundred, %x : !t
+                  {body}
+                  return %y, %y : !t, !t
+                }}"
+            ),
+        );
+        for command in ["run", "run --lowering linalg"] {
+            let outcome = scratch.snn(&format!("{command} net.mlir in.npy")).succeeded();
+            assert_eq!(outcome.stdout, "0,0,0\n".repeat(4), "{body}");
+        }
+    }
+}

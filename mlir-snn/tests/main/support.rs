@@ -1,3 +1,4 @@
+use mlir_snn::{CompileOptions, Lowering, Model};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -128,4 +129,26 @@ pub fn npz(path: PathBuf, name: &str) -> Array {
             .by_name(&format!("{name}.npy"))
             .unwrap(),
     )
+}
+
+/// The plain lowering, and the vector one for this CPU and for one with the fewest instructions.
+pub fn settings() -> Vec<CompileOptions> {
+    let oldest = cfg!(target_arch = "x86_64").then(|| "x86-64".to_string());
+    vec![
+        CompileOptions { lowering: Lowering::Linalg, cpu: oldest.clone(), ..Default::default() },
+        CompileOptions { cpu: oldest, ..Default::default() },
+        CompileOptions::default(),
+    ]
+}
+
+/// Compiles IR, and runs samples of this many steps.
+pub fn run_ir(
+    text: &str,
+    options: &CompileOptions,
+    steps: usize,
+    inputs: &[&[f32]],
+) -> mlir_snn::Result<Vec<Vec<f32>>> {
+    let context = mlir_snn::context();
+    let module = mlir_bridge::parse(&context, text.as_bytes(), "network")?;
+    Model::from_module(&module)?.compile(options)?.run_batch(steps, inputs)
 }

@@ -5,6 +5,7 @@ mod blocked;
 mod delay;
 mod emitter;
 mod events;
+mod holes;
 mod linear;
 mod lookup;
 mod loop_nest;

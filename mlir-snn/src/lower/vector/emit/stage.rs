@@ -48,6 +48,8 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
             .iter()
             .map(|&op| (op, self.prepare(b.at(op.location()), frame, op, &linears)))
             .collect();
+        // With some of its terms cleared, what is left of a state's formula may not be stable.
+        let clears_states = ops.iter().any(|&op| self.plan.operand_to_clear(op).is_some());
         let lists: Vec<_> = ops.iter().copied().filter_map(EventsOp::cast).collect();
 
         let counts =
@@ -70,7 +72,9 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
                         known.insert(results(*op)[0].into(), value);
                     }
                     // Only now, so that each state is read before it is written.
-                    ops.iter().for_each(|&op| self.store(b, frame, results(op)[0], vector, known));
+                    ops.iter().for_each(|&op| {
+                        self.store(b, frame, results(op)[0], vector, known, clears_states)
+                    });
                 }
                 let list = |(&events, &count): (&EventsOp<'c, 'a>, &Value<'c, 'a>)| {
                     let signal = events.result();
@@ -143,7 +147,11 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
         };
         match kernel {
             Kernel::Arithmetic => {
-                let operands: Vec<_> = op.operands().map(operand).collect();
+                let mut operands: Vec<_> = op.operands().map(operand).collect();
+                if let Some(index) = self.plan.operand_to_clear(op) {
+                    operands[index] =
+                        self.clear_operand(b, &self.plan.layout(result), vector, operands[index]);
+                }
                 results(b.copy(op, &operands, &[in_lanes(scalar_type(result), vector.lanes)]))[0]
             }
             Kernel::Copy => operand(op.operands().next().expect("it has an input")),
@@ -163,6 +171,7 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
         signal: Value<'c, 'a>,
         vector: Tile<'c, 'a>,
         known: &Vectors<'c, 'a>,
+        clears_states: bool,
     ) {
         let value = known[&signal.into()];
         let write = |home: Home, value| {
@@ -184,7 +193,13 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
                 },
             );
         }
-        self.plan.sinks(signal).iter().for_each(|&home| write(home, value));
+        for &home in self.plan.sinks(signal) {
+            if clears_states && matches!(home, Home::State(_)) {
+                write(home, self.clear_holes(b, &self.plan.layout(signal), vector, value));
+            } else {
+                write(home, value);
+            }
+        }
     }
 
     /// The vector with 0 in each slot that holds no element.
