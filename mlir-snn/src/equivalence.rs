@@ -2,7 +2,7 @@
 
 use crate::compile::compile_for;
 use crate::lower::Machine;
-use crate::random::{Recipe, Size};
+use crate::random::{Ops, ROUNDED, Recipe, Size};
 use crate::{CompileOptions, Lowering, Model, Port, Program, Tuning};
 use itertools::{Itertools, izip};
 use melior::ir::operation::OperationLike;
@@ -12,6 +12,9 @@ use std::ops::Range;
 
 const STEPS: usize = 9;
 const SAMPLES: usize = 5;
+
+/// The relative error allowed in an output whose sums cannot be exact.
+const ROUNDING: f32 = 1e-4;
 
 /// The values of each input or output, as `[samples, steps, frame]`.
 type Frames = Vec<Vec<f32>>;
@@ -107,7 +110,11 @@ impl Case {
             });
             for (port, found, expected) in izip!(program.outputs(), &found, &self.expected) {
                 let mut pairs = found.iter().zip(expected).enumerate();
-                let first = pairs.find(|(_, (found, expected))| found != expected);
+                let tolerance = if port.name.starts_with(ROUNDED) { ROUNDING } else { 0.0 };
+                let is_close = |found: f32, expected: f32| {
+                    (found - expected).abs() <= tolerance * expected.abs()
+                };
+                let first = pairs.find(|&(_, (&found, &expected))| !is_close(found, expected));
                 assert_eq!(first, None, "{setting}, cut at {cuts:?}: {} differs", port.name);
             }
         }
@@ -162,7 +169,8 @@ fn without_vectors(model: &Model) -> crate::Result<Program> {
 }
 
 /// `SNN_TEST_SEEDS` multiplies the number of networks, and `SNN_TEST_SEED` picks one.
-fn assert_all_equivalent(recipe: Recipe, count: u64) {
+fn assert_all_equivalent(state: Element, size: Size, ops: Ops, count: u64) {
+    let recipe = Recipe { state, size, ops };
     let setting = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().unwrap());
     let all = 0..count * setting("SNN_TEST_SEEDS").unwrap_or(1);
     let seeds = setting("SNN_TEST_SEED").map_or(all, |seed| seed..seed + 1);
@@ -173,27 +181,37 @@ fn assert_all_equivalent(recipe: Recipe, count: u64) {
 
 #[test]
 fn float_networks() {
-    assert_all_equivalent(Recipe::NIR, 50);
+    assert_all_equivalent(Element::F32, Size::Ordinary, Ops::Nir, 20);
 }
 
 #[test]
 fn fixed_point_networks() {
-    assert_all_equivalent(Recipe { state: Element::I32, ..Recipe::NIR }, 40);
+    assert_all_equivalent(Element::I32, Size::Ordinary, Ops::Nir, 20);
+}
+
+#[test]
+fn float_networks_of_all_ops() {
+    assert_all_equivalent(Element::F32, Size::Ordinary, Ops::All, 40);
+}
+
+#[test]
+fn fixed_point_networks_of_all_ops() {
+    assert_all_equivalent(Element::I32, Size::Ordinary, Ops::All, 15);
 }
 
 #[test]
 fn double_networks() {
-    assert_all_equivalent(Recipe { state: Element::F64, ..Recipe::NIR }, 6);
+    assert_all_equivalent(Element::F64, Size::Ordinary, Ops::All, 6);
 }
 
 #[test]
 fn deep_networks() {
-    assert_all_equivalent(Recipe { state: Element::F32, size: Size::Deep }, 3);
-    assert_all_equivalent(Recipe { state: Element::I32, size: Size::Deep }, 3);
+    assert_all_equivalent(Element::F32, Size::Deep, Ops::All, 2);
+    assert_all_equivalent(Element::I32, Size::Deep, Ops::Nir, 2);
 }
 
 #[test]
 fn wide_networks() {
-    assert_all_equivalent(Recipe { state: Element::F32, size: Size::Wide }, 4);
-    assert_all_equivalent(Recipe { state: Element::I32, size: Size::Wide }, 3);
+    assert_all_equivalent(Element::F32, Size::Wide, Ops::All, 4);
+    assert_all_equivalent(Element::I32, Size::Wide, Ops::All, 3);
 }

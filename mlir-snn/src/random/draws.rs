@@ -1,6 +1,6 @@
 //! Random choices, shapes, numbers and constants.
 
-use super::{D_SCALE, Generator, Size};
+use super::{D_SCALE, Generator, Ops, Size};
 use crate::dialect::{Sliding, tensor_constant};
 use melior::ir::Value;
 use mlir_bridge::{Constant, Element, Number, Shaped};
@@ -9,6 +9,11 @@ use std::ops::{Range, RangeInclusive};
 impl<'c: 'a, 'a> Generator<'c, 'a> {
     pub(super) fn one_in(&mut self, times: u8) -> bool {
         self.rng.u8(..times) == 0
+    }
+
+    /// As [`Self::one_in`], for what NIR lacks or seldom has.
+    pub(super) fn beyond_nir(&mut self, times: u8) -> bool {
+        self.recipe.ops == Ops::All && self.one_in(times)
     }
 
     pub(super) fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -21,6 +26,9 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
     }
 
     pub(super) fn shape(&mut self) -> Vec<usize> {
+        if self.recipe.size == Size::Ordinary && self.beyond_nir(4) {
+            return vec![self.pick(&[3, 8, 16, 32]), self.rng.usize(1..9), self.rng.usize(1..12)];
+        }
         let quarters = if self.is_float() { 5 } else { 9 };
         match (self.rng.u8(0..5), self.recipe.size) {
             (_, Size::Wide) => vec![self.rng.usize(1100..1500) * quarters / 4],

@@ -1,32 +1,61 @@
 //! How the parts are put together.
 
-use super::{Generator, Size};
+use super::bounds::Bound;
+use super::{Generator, Ops, Size};
 use crate::dialect::arithmetic::Arithmetic;
 use crate::dialect::forms::results;
 use crate::dialect::{self as snn, shaped};
-use crate::step::Label;
+use crate::step::{Label, State};
 use melior::ir::Value;
 use mlir_bridge::{Element, Shaped};
 
 impl<'c: 'a, 'a> Generator<'c, 'a> {
     pub(super) fn network(&mut self) {
         for number in 0..self.rng.usize(1..=2) {
-            let shaped = Shaped::new(self.narrow(), &self.shape());
-            let input = self.step.add_input(&shaped, Label::named(format!("input{number}")));
+            let shape = if self.beyond_nir(12) { Vec::new() } else { self.shape() };
+            let label =
+                Label { is_once: self.beyond_nir(3), ..Label::named(format!("input{number}")) };
+            let input = self.step.add_input(&Shaped::new(self.narrow(), &shape), label);
+            self.bounded(input, Bound::SMALL);
             self.coarse.push(input);
         }
         let layers = match self.recipe.size {
+            Size::Ordinary if self.recipe.ops == Ops::All => self.rng.usize(1..=3),
             Size::Ordinary => self.rng.usize(1..=4),
             Size::Deep => 12,
             Size::Wide => 1,
         };
         (0..layers).for_each(|_| self.layer());
+        self.idle_outputs();
+    }
+
+    /// Outputs that no op computes, and one that is there twice.
+    fn idle_outputs(&mut self) {
+        let shape = self.shape();
+        let input = self.step.inputs[0].value;
+        let mut candidates = vec![input, self.step.outputs[0].value];
+        // A delay keeps its past to itself.
+        let is_visible = |state: &&State| !["history", "cursor"].contains(&&*state.label.name);
+        let states: Vec<_> =
+            self.step.states.iter().filter(is_visible).map(|state| state.before).collect();
+        candidates.push(self.pick(&states));
+        if self.beyond_nir(4) {
+            let constant = self.operand(input, &shape);
+            self.output(constant);
+        }
+        for value in candidates {
+            if self.beyond_nir(4) {
+                self.output(value);
+            }
+        }
     }
 
     /// Synapses into neurons, perhaps with a loop, a skip and a tail of other ops.
     fn layer(&mut self) {
         let count = self.coarse.len();
         let source = self.coarse[self.rng.usize(count.saturating_sub(2)..count)];
+        let source = self.detour(source);
+        let source = self.coarsened(source);
         let first = self.synapse(source, None);
         let shape = shaped(first).shape;
         let mut terms = vec![first];
@@ -38,6 +67,14 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
         }
         terms.extend(self.currents.iter().find(|&&earlier| shaped(earlier).shape == shape));
         let mut current = self.b.sum(&terms);
+        self.bounded(
+            current,
+            terms[1..].iter().fold(self.bound(first), |sum, &term| sum.plus(self.bound(term))),
+        );
+        if self.beyond_nir(2) {
+            let aside = self.detour(current);
+            self.seen.push(aside);
+        }
         if self.one_in(4) {
             current = self.scale(current);
         }
@@ -46,7 +83,11 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
             self.output(current);
         }
 
-        let mut spikes = self.named_neurons(current);
+        let mut spikes = if self.beyond_nir(2) {
+            self.arithmetic_neurons(current)
+        } else {
+            self.named_neurons(current)
+        };
         if self.one_in(4) {
             spikes = self.delay(spikes);
         }
@@ -63,7 +104,8 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
         let has_initial = self.rng.bool();
         let initial = has_initial
             .then(|| self.elements(self.narrow(), shape, |all| all.rng.i64(0..3).into()));
-        self.state("previous", &Shaped::new(self.narrow(), shape), initial)
+        let state = self.state("previous", &Shaped::new(self.narrow(), shape), initial);
+        self.bounded(state, Bound::SMALL)
     }
 
     fn scale(&mut self, current: Value<'c, 'a>) -> Value<'c, 'a> {
@@ -87,6 +129,6 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
         let updated = results(self.b.insert(op));
         self.step.carry(history, updated[1]);
         self.step.carry(cursor, updated[2]);
-        updated[0]
+        self.moved(signal, updated[0])
     }
 }

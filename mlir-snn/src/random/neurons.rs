@@ -1,5 +1,6 @@
 //! The neurons that the dialect has ops for, under every rule.
 
+use super::bounds::Bound;
 use super::{D_SCALE, Generator};
 use crate::dialect::forms::results;
 use crate::dialect::{self as snn, Coefficient, Dynamics, Fire, Firing, Parameter, Reset, shaped};
@@ -27,7 +28,7 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
         }
         // Float counts are unbounded, and in a loop they would outgrow exact sums.
         if dynamics.firing.is_some_and(|firing| firing.fire != Fire::Count || !self.is_float()) {
-            return updated[0];
+            return self.bounded(updated[0], Bound::SPIKES);
         }
         self.output(updated[0]);
         self.threshold(updated[0])
@@ -37,7 +38,8 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
     pub(super) fn threshold(&mut self, signal: Value<'c, 'a>) -> Value<'c, 'a> {
         let shape = shaped(signal).shape;
         let levels = self.constant(self.recipe.state, &shape, |all| all.eighths(0..=12));
-        self.b.value(snn::threshold(signal, levels, self.empty(self.narrow(), &shape)))
+        let op = snn::threshold(signal, levels, self.empty(self.narrow(), &shape));
+        self.bounded(self.b.value(op), Bound::SPIKES)
     }
 
     fn dynamics(&mut self, shape: &[usize]) -> Dynamics<Value<'c, 'a>> {

@@ -1,10 +1,15 @@
 //! Dense synapses and convolutions. Each takes a coarse signal, and gives currents.
 
+use super::bounds::Bound;
+use super::detours::MOST_ELEMENTS;
 use super::{D_SCALE, Generator};
 use crate::dialect::forms::reshape;
 use crate::dialect::{self as snn, Sliding, Window, shaped};
 use melior::ir::Value;
 use mlir_bridge::{Element, Number};
+
+/// The most elements of a signal that gets a dense synapse back onto itself.
+const MOST_DENSE: usize = 400;
 
 /// What a synapse has besides its input.
 struct Parameters<'c, 'a> {
@@ -21,20 +26,42 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
         source: Value<'c, 'a>,
         wanted: Option<&[usize]>,
     ) -> Value<'c, 'a> {
-        self.convolution(source, wanted).unwrap_or_else(|| {
+        let currents = self.convolution(source, wanted).unwrap_or_else(|| {
             let shape = wanted.map_or_else(|| self.shape(), <[_]>::to_vec);
             let flat = reshape(self.b, source, &[shaped(source).count()]);
             self.linear(flat, shape.iter().product(), &shape)
-        })
+        });
+        self.weighted(source, currents)
+    }
+
+    /// Currents of the signal's own shape, which can start only once all of it is known.
+    pub(super) fn through_synapse(&mut self, signal: Value<'c, 'a>) -> Option<Value<'c, 'a>> {
+        let shape = shaped(signal).shape;
+        let source = self.coarsened(signal);
+        let is_small = shaped(signal).count() <= MOST_DENSE;
+        (is_small || (2..=3).contains(&shape.len())).then(|| self.synapse(source, Some(&shape)))
+    }
+
+    pub(super) fn synapse_on_rows(&mut self, signal: Value<'c, 'a>) -> Option<Value<'c, 'a>> {
+        let mut shape = shaped(signal).shape;
+        let outputs = self.pick(&[1, 5, 16, 33, 70]);
+        *shape.last_mut()? = outputs;
+        if shape.len() < 2 || shape.iter().product::<usize>() > MOST_ELEMENTS {
+            return None;
+        }
+        let source = self.coarsened(signal);
+        let currents = self.linear(source, outputs, &shape);
+        Some(self.weighted(source, currents))
+    }
+
+    /// Notes the bound of a synapse's currents.
+    fn weighted(&mut self, source: Value<'c, 'a>, currents: Value<'c, 'a>) -> Value<'c, 'a> {
+        let sums = self.bound(source).times(Bound::WEIGHTS).summed(shaped(source).count());
+        self.bounded(currents, sums.plus(Bound::WEIGHTS))
     }
 
     /// A dense synapse on each row of the source. Its currents are given this shape.
-    pub(super) fn linear(
-        &mut self,
-        source: Value<'c, 'a>,
-        outputs: usize,
-        shape: &[usize],
-    ) -> Value<'c, 'a> {
+    fn linear(&mut self, source: Value<'c, 'a>, outputs: usize, shape: &[usize]) -> Value<'c, 'a> {
         let mut rows = shaped(source).shape;
         let inputs = rows.pop().expect("the source has an axis");
         rows.push(outputs);
@@ -52,12 +79,24 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
         let (channels, rank) = (*input.first()?, input.len() - 1);
         let mut divisors = [1, 2, 3, channels].into_iter().filter(|n| channels.is_multiple_of(*n));
         let groups = divisors.nth(self.rng.usize(..3)).unwrap_or(1);
+        let groups = if self.beyond_nir(2) { 1 } else { groups };
         let (outputs, kernel, sliding) = match wanted {
             Some(wanted) => (
                 *wanted.first()?,
                 vec![3; rank],
                 Sliding { padding: Some(vec![1; rank]), ..Sliding::default() },
             ),
+            // The kind that trained networks have, and that the fastest kernels are for.
+            None if self.beyond_nir(2) => {
+                let kernel = self.pick(&[1, 3, 3, 5]);
+                let sliding = Sliding {
+                    stride: Some(vec![self.pick(&[1, 1, 2]); rank]),
+                    padding: Some(vec![self.pick(&[0, kernel / 2, kernel / 2]); rank]),
+                    ..Sliding::default()
+                };
+                let outputs: usize = self.pick(&[8, 16, 24, 32, 64, 80]);
+                (outputs.next_multiple_of(groups), vec![kernel as usize; rank], sliding)
+            }
             None => (
                 groups * self.rng.usize(1..=(40 / groups).max(1)),
                 (0..rank).map(|_| self.rng.usize(1..7)).collect(),
@@ -100,7 +139,11 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
         };
         let w_scale = (!self.is_float()).then(|| self.rng.i64(6..11));
         let bias = self.rng.bool().then(|| self.constant(sums, &shape[..1], Self::weight));
-        let weights = self.constant(self.narrow(), shape, Self::weight);
+        // In a pruned network, only one weight in so many is left.
+        let sparsity = self.beyond_nir(3).then(|| self.pick(&[3, 12, 60]));
+        let weights = self.constant(self.narrow(), shape, |all| {
+            if sparsity.is_none_or(|times| all.one_in(times)) { all.weight() } else { 0.into() }
+        });
         Parameters { weights, bias, w_scale, sums }
     }
 

@@ -1,0 +1,92 @@
+//! Chains of the ops that NIR lacks, each on what the one before it gave.
+
+use super::bounds::Bound;
+use super::{Generator, Ops, Size};
+use crate::dialect::forms::reshape;
+use crate::dialect::shaped;
+use melior::ir::Value;
+
+/// An op that would make a signal larger than this is left out.
+pub const MOST_ELEMENTS: usize = 2500;
+
+/// Adds one op or a few, unless they do not fit the signal.
+type Link<'c, 'a> = fn(&mut Generator<'c, 'a>, Value<'c, 'a>) -> Option<Value<'c, 'a>>;
+
+impl<'c: 'a, 'a> Generator<'c, 'a> {
+    /// Returns a signal of any shape, or the same one.
+    pub(super) fn detour(&mut self, mut signal: Value<'c, 'a>) -> Value<'c, 'a> {
+        let longest = match (self.recipe.ops, self.recipe.size) {
+            (Ops::Nir, _) | (_, Size::Wide) => return signal,
+            (Ops::All, Size::Deep) => 1,
+            (Ops::All, Size::Ordinary) => 4,
+        };
+        let links: &[Link<'c, 'a>] = &[
+            Self::max_pool,
+            Self::max_pool,
+            Self::summing_pool,
+            Self::synapse_on_rows,
+            Self::slice,
+            Self::insert,
+            Self::concatenate,
+            Self::transpose,
+            Self::broadcast,
+            Self::gather,
+            Self::reshape,
+            Self::product,
+            Self::gate,
+            Self::chain,
+            Self::reduction,
+            Self::normalization,
+            Self::matrix_product,
+            Self::elementwise_generic,
+            Self::indexed_generic,
+            Self::windowed_generic,
+            Self::shift_register,
+            Self::swapped_states,
+            Self::unchanged_state,
+            Self::state_read_late,
+            Self::shuffled_state,
+            |all, signal| Some(all.delay(signal)),
+        ];
+        for _ in 0..self.rng.usize(0..=longest) {
+            self.seen.push(signal);
+            signal = loop {
+                if let Some(next) = self.pick(links)(self, signal) {
+                    break next;
+                }
+            };
+            // An output is stored, so one after every op would hide faults in fusing them.
+            if self.one_in(3) {
+                self.output(signal);
+            }
+        }
+        self.output(signal);
+        signal
+    }
+
+    /// A second operand of the model's type: an earlier signal, in this shape.
+    pub(super) fn partner(&mut self, model: Value<'c, 'a>, shape: &[usize]) -> Value<'c, 'a> {
+        let count: usize = shape.iter().product();
+        let all = [&self.seen[..], &self.coarse].concat();
+        let fitting: Vec<_> = all.iter().copied().filter(|&x| shaped(x).count() == count).collect();
+        let mut other = self.pick(if fitting.is_empty() { &all } else { &fitting });
+        if shaped(other).element != shaped(model).element {
+            let is_narrow = shaped(model).element == self.narrow();
+            other = if is_narrow { self.coarsened(other) } else { self.wide(other) };
+        }
+        if fitting.is_empty() {
+            return self.gather_into(other, shape);
+        }
+        self.moved(other, reshape(self.b, other, shape))
+    }
+
+    /// As [`Self::partner`], but it may be a constant.
+    pub(super) fn operand(&mut self, model: Value<'c, 'a>, shape: &[usize]) -> Value<'c, 'a> {
+        let Some(largest) = self.pick(&[Some(0), Some(1), Some(2), None, None, None, None]) else {
+            return self.partner(model, shape);
+        };
+        let element = shaped(model).element;
+        let constant = self.constant(element, shape, |all| all.rng.i64(0..=largest).into());
+        self.bounded(constant, Bound::SMALL)
+    }
+}
