@@ -2,7 +2,7 @@
 
 use crate::dialect::{DIALECTS, passes};
 use crate::lower;
-use crate::lower::vector::{self, Machine, Tuning};
+use crate::lower::vector::{self, Machine, Tuning, in_turn};
 use crate::quantize::{self, InputRange};
 use crate::transform::{self, Probe, in_either_form};
 use melior::ir::operation::OperationLike;
@@ -62,16 +62,28 @@ static PASSES: &[Pass] = &[
             .map_err(|error| OpError::at(editor.module().location(), error))?;
         let tuning =
             if options.get("batch")? == Some(true) { Tuning::Batch } else { Tuning::Stream };
-        Machine::new(&target, tuning).note_on(editor)
+        in_turn(editor, "snn-select-target", |editor| Machine::new(&target, tuning).note_on(editor))
     }),
-    passes::snn_fold_shifts(DIALECTS, |editor, _| vector::passes::fold_shifts(editor)),
-    passes::snn_expand(DIALECTS, |editor, _| vector::passes::expand(editor)),
-    passes::snn_compose_moves(DIALECTS, |editor, _| vector::passes::compose_moves(editor)),
-    passes::snn_assign_layouts(DIALECTS, |editor, _| vector::passes::assign_layouts(editor)),
-    passes::snn_list_events(DIALECTS, |editor, _| vector::passes::list_events(editor)),
-    passes::snn_fuse(DIALECTS, |editor, _| vector::passes::fuse(editor)),
-    passes::snn_assign_buffers(DIALECTS, |editor, _| vector::passes::assign_buffers(editor)),
-    passes::snn_emit_vector(DIALECTS, |editor, _| vector::emit::emit_vector(editor)),
+    passes::snn_fold_shifts(DIALECTS, |editor, _| {
+        in_turn(editor, "snn-fold-shifts", vector::passes::fold_shifts)
+    }),
+    passes::snn_expand(DIALECTS, |editor, _| in_turn(editor, "snn-expand", vector::passes::expand)),
+    passes::snn_compose_moves(DIALECTS, |editor, _| {
+        in_turn(editor, "snn-compose-moves", vector::passes::compose_moves)
+    }),
+    passes::snn_assign_layouts(DIALECTS, |editor, _| {
+        in_turn(editor, "snn-assign-layouts", vector::passes::assign_layouts)
+    }),
+    passes::snn_list_events(DIALECTS, |editor, _| {
+        in_turn(editor, "snn-list-events", vector::passes::list_events)
+    }),
+    passes::snn_fuse(DIALECTS, |editor, _| in_turn(editor, "snn-fuse", vector::passes::fuse)),
+    passes::snn_assign_buffers(DIALECTS, |editor, _| {
+        in_turn(editor, "snn-assign-buffers", vector::passes::assign_buffers)
+    }),
+    passes::snn_emit_vector(DIALECTS, |editor, _| {
+        in_turn(editor, "snn-emit-vector", vector::emit::emit_vector)
+    }),
     passes::snn_approximate_math(DIALECTS, |editor, _| {
         lower::approximate_math(editor);
         Ok(())

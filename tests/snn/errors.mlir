@@ -397,3 +397,107 @@ func.func @wide_scale_shift(%x: memref<4xi32>, %y: memref<4xi32>) {
   snn.scale ins(%x, %x) out(%y) {shift = 64 : i64} : memref<4xi32>, memref<4xi32> -> memref<4xi32>
   return
 }
+
+// -----
+
+func.func @only_padding(%x: memref<1x4xf32>, %y: memref<1x4xf32>) {
+  // expected-error @+1 {{has a window that lies wholly in the padding}}
+  snn.maxpool1d ins(%x) out(%y) {kernel = array<i64: 2>, padding = array<i64: 2>} : memref<1x4xf32> -> memref<1x4xf32>
+  return
+}
+
+// -----
+
+func.func @pooled_shape(%x: memref<1x5x5xf32>, %y: memref<1x3x3xf32>) {
+  // expected-error @+1 {{gives the shape [1, 2, 2], but its output is shaped [1, 3, 3]}}
+  snn.maxpool2d ins(%x) out(%y) {kernel = array<i64: 2, 2>} : memref<1x5x5xf32> -> memref<1x3x3xf32>
+  return
+}
+
+// -----
+
+func.func @gathered_shape(%x: memref<4xf32>, %indices: memref<3xi32>, %y: memref<2xf32>) {
+  // expected-error @+1 {{needs operands of one shape, but has [3] and [2]}}
+  snn.gather ins(%x, %indices) out(%y) : memref<4xf32>, memref<3xi32> -> memref<2xf32>
+  return
+}
+
+// -----
+
+func.func @only_padding(%x: tensor<1x4xf32>, %y: tensor<1x4xf32>) {
+  // expected-error @+1 {{has a window that lies wholly in the padding}}
+  %0 = snn.maxpool1d ins(%x) out(%y) {kernel = array<i64: 2>, padding = array<i64: 2>} : tensor<1x4xf32> -> tensor<1x4xf32>
+  return
+}
+
+// -----
+
+func.func @pooled_shape(%x: tensor<1x5x5xf32>, %y: tensor<1x3x3xf32>) {
+  // expected-error @+1 {{gives the shape [1, 2, 2], but its output is shaped [1, 3, 3]}}
+  %0 = snn.maxpool2d ins(%x) out(%y) {kernel = array<i64: 2, 2>} : tensor<1x5x5xf32> -> tensor<1x3x3xf32>
+  return
+}
+
+// -----
+
+func.func @gathered_shape(%x: tensor<4xf32>, %indices: tensor<3xi32>, %y: tensor<2xf32>) {
+  // expected-error @+1 {{needs operands of one shape, but has [3] and [2]}}
+  %0 = snn.gather ins(%x, %indices) out(%y) : tensor<4xf32>, tensor<3xi32> -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @between_taps(%x: tensor<1x1xf32>, %y: tensor<1x1xf32>) {
+  // expected-error @+1 {{has a window that lies wholly in the padding}}
+  %0 = snn.maxpool1d ins(%x) out(%y) {kernel = array<i64: 2>, dilation = array<i64: 2>, padding = array<i64: 1>} : tensor<1x1xf32> -> tensor<1x1xf32>
+  return
+}
+
+// -----
+
+func.func @wider_maximum(%x: tensor<1x4xi8>, %y: tensor<1x2xi32>) {
+  // expected-error @+1 {{needs an output of its input's type}}
+  %0 = snn.maxpool1d ins(%x) out(%y) {kernel = array<i64: 2>} : tensor<1x4xi8> -> tensor<1x2xi32>
+  return
+}
+
+// -----
+
+func.func @no_channels(%x: memref<4x4xf32>, %y: memref<2x2xf32>) {
+  // expected-error @+1 {{needs an input with channels and 2 more axes}}
+  snn.maxpool2d ins(%x) out(%y) {kernel = array<i64: 2, 2>} : memref<4x4xf32> -> memref<2x2xf32>
+  return
+}
+
+// -----
+
+func.func @float_indices(%x: tensor<4xf32>) {
+  // expected-error @+1 {{needs indices of i32}}
+  %0 = snn.gather ins(%x, %x) out(%x) : tensor<4xf32>, tensor<4xf32> -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @gather_in_place(%x: memref<4xf32>, %indices: memref<4xi32>) {
+  // expected-error @+1 {{cannot write over its input}}
+  snn.gather ins(%x, %indices) out(%x) : memref<4xf32>, memref<4xi32> -> memref<4xf32>
+  return
+}
+
+// -----
+
+func.func @mixed_forms(%x: tensor<4xf32>, %y: memref<4xf32>) {
+  // expected-error @+1 {{mixes tensors and memrefs}}
+  snn.convert ins(%x) out(%y) : tensor<4xf32> -> memref<4xf32>
+  return
+}
+
+// -----
+
+func.func @rows(%x: tensor<2x4xf32>, %w: tensor<3x4xf32>, %y: tensor<3x2xf32>) {
+  // expected-error @+1 {{gives the shape [2, 3], but its output is shaped [3, 2]}}
+  %0 = snn.linear ins(%x, %w) out(%y) : tensor<2x4xf32>, tensor<3x4xf32> -> tensor<3x2xf32>
+  return
+}

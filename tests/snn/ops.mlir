@@ -70,3 +70,46 @@ func.func @signals(%x: memref<4xf64>, %p: memref<4xf64>, %y: memref<4xf64>, %ste
   snn.delay ins(%x, %steps) state(%ring, %cursor) out(%y) : memref<4xf64>, memref<4xi32>, memref<3x4xf64>, memref<1xi32> -> memref<4xf64>
   return
 }
+
+// CHECK-LABEL: @layers
+func.func @layers(%x: memref<4x5xi8>, %y: memref<4x3xi8>, %image: memref<1x4x4xf32>, %pooled: memref<1x2x2xf32>, %indices: memref<4x3xi32>, %w: memref<3x4xf32>, %rows: memref<1x4x3xf32>) {
+  // CHECK-NEXT: snn.maxpool1d ins(%arg0) out(%arg1) {kernel = array<i64: 2>, padding_end = array<i64: 1>} : memref<4x5xi8> -> memref<4x3xi8>
+  snn.maxpool1d ins(%x) out(%y) {kernel = array<i64: 2>, padding_end = array<i64: 1>} : memref<4x5xi8> -> memref<4x3xi8>
+  // CHECK-NEXT: snn.maxpool2d ins(%arg2) out(%arg3) {dilation = array<i64: 2, 2>, kernel = array<i64: 2, 2>, stride = array<i64: 1, 1>}
+  snn.maxpool2d ins(%image) out(%pooled) {kernel = array<i64: 2, 2>, stride = array<i64: 1, 1>, dilation = array<i64: 2, 2>} : memref<1x4x4xf32> -> memref<1x2x2xf32>
+  // CHECK-NEXT: snn.gather ins(%arg0, %arg4) out(%arg1) : memref<4x5xi8>, memref<4x3xi32> -> memref<4x3xi8>
+  snn.gather ins(%x, %indices) out(%y) : memref<4x5xi8>, memref<4x3xi32> -> memref<4x3xi8>
+  // CHECK-NEXT: snn.linear ins(%arg2, %arg5) out(%arg6) : memref<1x4x4xf32>, memref<3x4xf32> -> memref<1x4x3xf32>
+  snn.linear ins(%image, %w) out(%rows) : memref<1x4x4xf32>, memref<3x4xf32> -> memref<1x4x3xf32>
+  return
+}
+
+!one = tensor<1x1xf32>
+!cube = tensor<1x1x1xf32>
+
+// On tensors an op gives its output, and then its new states.
+// CHECK-LABEL: @tensors
+func.func @tensors(%x: !one, %i: !one, %v: !one, %indices: tensor<1x1x1xi32>, %cube: !cube, %cursor: tensor<1xi32>) -> (!one, !one, !cube, !one, tensor<1xi32>) {
+  // CHECK-NEXT: %0 = snn.linear ins(%arg0, %arg1) out(%arg0) : tensor<1x1xf32>, tensor<1x1xf32> -> tensor<1x1xf32>
+  %rows = snn.linear ins(%x, %i) out(%x) : !one, !one -> !one
+  // CHECK-NEXT: %1:3 = snn.cubalif ins(%0) state(%arg1, %arg2) out(%arg0) : tensor<1x1xf32>, tensor<1x1xf32>, tensor<1x1xf32> -> tensor<1x1xf32>
+  %spikes, %next_i, %next_v = snn.cubalif ins(%rows) state(%i, %v) out(%x) : !one, !one, !one -> !one
+  // CHECK-NEXT: %2 = snn.maxpool1d ins(%1#0) out(%arg0) {kernel = array<i64: 1>} : tensor<1x1xf32> -> tensor<1x1xf32>
+  %line = snn.maxpool1d ins(%spikes) out(%x) {kernel = array<i64: 1>} : !one -> !one
+  // CHECK-NEXT: %3 = snn.gather ins(%2, %arg3) out(%arg4) : tensor<1x1xf32>, tensor<1x1x1xi32> -> tensor<1x1x1xf32>
+  %image = snn.gather ins(%line, %indices) out(%cube) : !one, tensor<1x1x1xi32> -> !cube
+  // CHECK-NEXT: %4 = snn.maxpool2d ins(%3) out(%arg4) {kernel = array<i64: 1, 1>} : tensor<1x1x1xf32> -> tensor<1x1x1xf32>
+  %pooled = snn.maxpool2d ins(%image) out(%cube) {kernel = array<i64: 1, 1>} : !cube -> !cube
+  // CHECK-NEXT: %5:3 = snn.delay ins(%4, %arg3) state(%arg1, %arg5) out(%arg4)
+  %late, %past, %next = snn.delay ins(%pooled, %indices) state(%i, %cursor) out(%cube) : !cube, tensor<1x1x1xi32>, !one, tensor<1xi32> -> !cube
+  return %next_i, %next_v, %late, %past, %next : !one, !one, !cube, !one, tensor<1xi32>
+}
+
+// CHECK-LABEL: @lowering
+func.func @lowering(%x: tensor<2x2xf32>) -> tensor<4xf32> {
+  // CHECK-NEXT: %0 = snn.view %arg0 : tensor<2x2xf32> -> tensor<4xf32>
+  %flat = snn.view %x : tensor<2x2xf32> -> tensor<4xf32>
+  // CHECK-NEXT: snn.events binary %0 : tensor<4xf32>
+  %listed = snn.events binary %flat : tensor<4xf32>
+  return %listed : tensor<4xf32>
+}

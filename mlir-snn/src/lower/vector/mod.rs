@@ -15,8 +15,10 @@ pub mod emit;
 mod kernel;
 mod layout;
 mod machine;
+mod order;
 pub mod passes;
 mod scatter;
 mod schedule;
 
 pub use machine::{Machine, Tuning};
+pub use order::in_turn;
