@@ -2,12 +2,12 @@
 
 use crate::driver::{Driver, private_context};
 use crate::error::Result;
-use crate::lower::{Machine, Tuning, define_bfloat_rounding, has_bfloat};
+use crate::lower::{Machine, Tuning, define_bfloat_rounding, needs_bfloat_rounding};
 use crate::runtime::{Description, Program};
 use crate::transform::Probe;
 use melior::Context;
-use melior::ir::operation::OperationLike;
-use mlir_bridge::{Builder, DetachedModule, Editor, Jit, OpError, Target, View};
+
+use mlir_bridge::{DetachedModule, Editor, Jit, OpError, Target, View};
 
 /// The vector lowering has made its own loops and vectors, so LLVM has only to tidy up.
 pub(crate) const VECTOR_PASSES: &str = "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm,loop-idiom,loop-deletion))";
@@ -82,10 +82,10 @@ fn open<'c, 'o>(
 fn finish(mut driver: Driver, target: &Target, machine: Option<Machine>) -> Result<Program> {
     let description = Description::of(&driver.step()?);
     driver.make_ports_real()?;
-    let needs_rounding = has_bfloat(driver.step()?.function.operation());
+    let needs_rounding = needs_bfloat_rounding(driver.step()?.function.operation(), target);
     let (module, interface) = driver.lower(machine)?;
     if needs_rounding {
-        define_bfloat_rounding(Builder::at_end(module.body(), module.as_operation().location()));
+        define_bfloat_rounding(&module);
     }
     let passes = if machine.is_some() { VECTOR_PASSES } else { PLAIN_PASSES };
     Program::new(Jit::new(module, target, passes)?, interface, description)

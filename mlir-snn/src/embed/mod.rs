@@ -102,10 +102,14 @@ pub fn embed(network: &DetachedModule, options: &EmbedOptions) -> Result<Embedde
     let [inputs, outputs] = api_ports(&driver.step()?);
     let types: Vec<_> = inputs.iter().chain(&outputs).map(|port| port.shaped.clone()).collect();
 
+    let needs_rounding = lower::needs_bfloat_rounding(driver.step()?.function.operation(), &target);
     let (mut module, interface) = driver.lower(Some(machine))?;
     let state_bytes = edit(&mut module, |editor| {
         Ok(lower::add_c_entry_points(editor, interface, &name, &types))
     })?;
+    if needs_rounding {
+        lower::define_bfloat_rounding(&module);
+    }
     let largest = 1u64 << (target.pointer_bits().min(32) - 1);
     if state_bytes as u64 >= largest {
         return Err(Error::StateTooLarge { bytes: state_bytes, limit: largest });
@@ -138,7 +142,12 @@ fn api_ports(step: &Step) -> [Vec<ApiPort>; 2] {
             };
             let name = names::quoted(&label.name);
             let description = format!("The {side} {name}, shaped {:?}{when}", shaped.shape);
-            ApiPort { identifier, description, shaped, unit: units.get(*value) }
+            ApiPort {
+                identifier,
+                description,
+                shaped,
+                unit: label.unit.unwrap_or_else(|| units.get(*value)),
+            }
         };
         ports.iter().zip(identifiers).map(port).collect()
     })

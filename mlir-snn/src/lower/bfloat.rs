@@ -1,31 +1,40 @@
-//! The two functions that LLVM calls to round to `bf16`, on a CPU with no instruction for that.
+//! The two functions that LLVM calls to round to `bf16`, on an x86 with no instruction for that.
 //!
 //! It expects them in the C compiler's library, but GCC's has them only from version 13.
 
 use crate::dialect::arithmetic::Arithmetic;
 use crate::dialect::forms::results;
 use crate::dialect::types::scalar_type;
+use melior::dialect::DialectHandle;
 use melior::ir::operation::OperationLike;
 use melior::ir::r#type::FunctionType;
-use melior::ir::{OperationRef, Type, Value};
+use melior::ir::{Attribute, Module, OperationRef, Type, Value};
 use mlir_bridge::dialect::{arith, func, math};
-use mlir_bridge::{Builder, Element, context_of, walk};
+use mlir_bridge::{Builder, Element, Target, context_of, walk};
 
 /// The bits of a quiet NaN.
 const NAN: i64 = 0x7fc0;
 
-/// Whether any op within this one takes or gives a `bf16`.
-pub fn has_bfloat(root: OperationRef) -> bool {
+/// Whether the code is for x86, and any op within `root` takes or gives a `bf16`.
+pub fn needs_bfloat_rounding(root: OperationRef, target: &Target) -> bool {
     let bfloat = Type::bfloat16(context_of(root.location()));
-    walk(root).any(|op| op.operands().chain(results(op)).any(|value| scalar_type(value) == bfloat))
+    target.has("sse2")
+        && walk(root)
+            .any(|op| op.operands().chain(results(op)).any(|value| scalar_type(value) == bfloat))
 }
 
-pub fn define_bfloat_rounding(module: Builder) {
-    let context = module.context();
+/// They are weak, so that several networks and a C library may all have them.
+pub fn define_bfloat_rounding(module: &Module) {
+    let location = module.as_operation().location();
+    let (context, module) = (context_of(location), Builder::at_end(module.body(), location));
+    DialectHandle::llvm().load_dialect(context);
+    let weak = Attribute::parse(context, "#llvm.linkage<weak>").expect("the dialect is loaded");
     for (name, from) in [("__truncsfbf2", Element::F32), ("__truncdfbf2", Element::F64)] {
         let arguments = [from.r#type(context)];
         let r#type = FunctionType::new(context, &arguments, &[Type::bfloat16(context)]);
-        let b = module.enter(module.insert(func::func(name, r#type)), 0, &arguments);
+        let function = module.insert(func::func(name, r#type));
+        module.annotate::<Attribute>(function, "llvm.linkage", weak);
+        let b = module.enter(function, 0, &arguments);
         let x = b.arguments()[0];
         let bits = if from == Element::F64 { rounded_to_odd(b, x) } else { bits_of(b, x) };
         let rounded = b.select(b.differs(x, x), b.like(bits, NAN), upper_half(b, bits));

@@ -8,7 +8,7 @@ mod plain;
 mod plain_entry;
 pub mod vector;
 
-pub use bfloat::{define_bfloat_rounding, has_bfloat};
+pub use bfloat::{define_bfloat_rounding, needs_bfloat_rounding};
 pub use c_entry::add_c_entry_points;
 pub use entry::{Interface, RESET_FUNCTION};
 pub use math::approximate_math;

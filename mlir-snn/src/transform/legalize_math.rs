@@ -68,7 +68,9 @@ fn bounded_power<'c: 'a, 'a>(
         _ => 1023.999_999,
     };
     let largest = b.like(x, log2_of_largest / log2_of_base);
-    // LLVM would see through a second select on the same mask, and drop it.
-    let power = applied(b, op, b.value(arith::minimumf(x, largest)));
+    // LLVM would drop a second select on the mask below. And on a CPU without floats, `minimumf`
+    // would call a function that few C libraries have.
+    let is_safe = b.value(arith::cmpf(x, largest, CmpFPredicate::Ult));
+    let power = applied(b, op, b.select(is_safe, x, largest));
     b.select(b.above(x, largest), b.like(x, f64::INFINITY), power)
 }

@@ -145,7 +145,7 @@ fn network(element: &str, count: usize, preamble: &str, formulas: &[&str]) -> St
     );
     let tensor = |element: &str| format!("tensor<{count}x{element}>");
     let text = text.replace('T', &tensor(element)).replace('R', &tensor("f32"));
-    let others = ["i1", "i8", "i32", "i64"].into_iter();
+    let others = ["i1", "i8", "i32", "i64", "f64"].into_iter();
     others.fold(text, |text, other| text.replace(&format!("{{{other}}}"), &tensor(other)))
 }
 
@@ -245,4 +245,19 @@ fn integer_ops() {
             });
         assert!(faults.is_empty(), "{}", faults.join("\n"));
     }
+}
+
+/// `%x` lies halfway between two `bf16`s, and `%y` is too small for an `f32` sum to keep.
+#[test]
+fn a_double_is_rounded_to_bf16_only_once() {
+    let preamble = "%x = arith.extf %given_x : R to {f64}\n%y = arith.extf %given_y : R to {f64}\n";
+    let formula = "arith.addf %x, %y : {f64}; arith.truncf % : {f64} to T";
+    let last_place = f32::from(bf16::EPSILON);
+    let ties = [0.5, 1.5].map(|places| 1.0 + places * last_place);
+    let pairs = iproduct!(ties, [-1e-10, 0.0, 1e-10]).collect_vec();
+    let faults = faults(("bf16", preamble), &[formula], &pairs, |_, (x, y)| {
+        let places = (f64::from(x) + f64::from(y)) / f64::from(last_place);
+        (places.round_ties_even() * f64::from(last_place), 0.0)
+    });
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }

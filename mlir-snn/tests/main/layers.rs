@@ -315,5 +315,11 @@ fn ports_that_are_once() {
         }";
     for options in settings() {
         assert_eq!(run_ir(text, &options, 4, &[&[2.0, -3.0]]).unwrap(), [[14.0, 39.0]]);
+        // More steps, and more samples, than one call of the compiled code takes.
+        for (samples, steps) in [(3, 1200), (1100, 2)] {
+            let inputs = (0..samples).map(|sample| (sample % 7) as f32).collect_vec();
+            let expected = inputs.iter().map(|x| steps as f32 * x * x - x).collect_vec();
+            assert_eq!(run_ir(text, &options, steps, &[&inputs]).unwrap(), [expected]);
+        }
     }
 }

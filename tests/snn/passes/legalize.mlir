@@ -38,7 +38,7 @@ func.func @snn_forward_step(%x: !t) -> !t {
 // A power that is too large is not computed.
 // CHECK-LABEL: func.func @snn_forward_step
 // CHECK: %[[LARGEST:.*]] = arith.constant dense<88.72
-// CHECK: %[[SAFE:.*]] = arith.minimumf %arg0, %[[LARGEST]]
+// CHECK: %[[SAFE:.*]] = arith.select %{{.*}}, %arg0, %[[LARGEST]]
 // CHECK: %[[POWER:.*]] = math.exp %[[SAFE]]
 // CHECK: %[[INFINITY:.*]] = arith.constant dense<0x7F800000>
 // CHECK: arith.select %{{.*}}, %[[INFINITY]], %[[POWER]]
@@ -62,4 +62,21 @@ func.func @snn_forward_step(%x: !t, %v: !t, %previous: !t) -> (!t, !t, !t) {
   %sum = arith.addf %v, %previous : !t
   %decayed = arith.mulf %sum, %half : !t
   return %decayed, %x, %decayed : !t, !t, !t
+}
+
+// -----
+
+!t = tensor<2xf16>
+
+// The polynomial is for f32, and LLVM has no power with a vector of integers.
+// CHECK-LABEL: func.func @snn_forward_step
+// CHECK: math.erf %{{.*}} : tensor<2xf32>
+// CHECK: math.powf {{.*}} : tensor<2xf32>
+// CHECK: math.sqrt %{{.*}} : tensor<2xf16>
+func.func @snn_forward_step(%x: !t) -> !t {
+  %n = arith.constant dense<[2, 3]> : tensor<2xi32>
+  %erf = math.erf %x : !t
+  %power = math.fpowi %erf, %n : !t, tensor<2xi32>
+  %y = math.sqrt %power : !t
+  return %y : !t
 }
