@@ -88,7 +88,10 @@ impl Signature {
             return Err(InputError::new_err("the input has no steps"));
         }
         if batch.steps < self.least_steps {
-            return Err(InputError::new_err(format!("the input has {} steps, but the model's results need at least {}", batch.steps, self.least_steps)));
+            return Err(InputError::new_err(format!(
+                "the input has {} steps, but the model's results need at least {}",
+                batch.steps, self.least_steps
+            )));
         }
         Ok(batch)
     }

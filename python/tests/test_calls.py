@@ -58,7 +58,8 @@ def test_each_torch_type(dtype, tmp_path):
 
 def test_unusual_tensors_and_lists():
     x = torch.from_numpy(SPIKES[:3]).float()
-    for given in x.clone().requires_grad_(), torch.nn.Parameter(x), x.to_sparse():
+    negated, offset = torch.complex(x, -x).conj().imag, torch.cat([x, x])[3:]
+    for given in x.clone().requires_grad_(), torch.nn.Parameter(x), x.to_sparse(), negated, offset:
         assert torch.equal(MODEL(given), torch.from_numpy(EXPECTED[:3]).float())
     assert_array_equal(MODEL(x.tolist()), EXPECTED[:3])
 

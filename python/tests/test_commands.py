@@ -62,6 +62,8 @@ def test_inputs_that_do_not_fit_are_refused(snn, tmp_path):
     assert "needs [2, 3] or [samples, 2, 3]" in snn("run summing.mlir x.npy", x=X).stderr
     assert "sample 1, element 0 is NaN" in snn("run summing.mlir x.npy", x=X[:2, 0] * [[[1]], [[np.nan]]]).stderr
     assert "step 3 of sample 0" in snn("run summing.mlir x.npy", x=np.full((2, 3), 1e38)).stderr
+    summing(tmp_path, call=layout() | {"least_steps": 5})
+    assert "at least 5 steps" in snn("run summing.mlir x.npy", x=X).stderr
     summing(tmp_path, steps=3)
     assert "3 steps only; if it is [steps, samples, ...], add --time-major" in snn("run summing.mlir x.npy", x=X).stderr
 

@@ -3,6 +3,7 @@
 mod input;
 mod output;
 mod strided;
+mod tensor;
 mod values;
 
 pub use input::{Input, Library};

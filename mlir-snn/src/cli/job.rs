@@ -139,7 +139,13 @@ impl Job {
             ));
         }
         if extent.has_sample_axis && !read.time_major && !arguments.batch_major {
-            layout.map_or(Ok(()), |layout| check_order(layout.input))?;
+            layout.as_ref().map_or(Ok(()), |layout| check_order(layout.input))?;
+        }
+        let least_steps = layout.and_then(|layout| layout.least_steps);
+        if let Some(least) = least_steps.filter(|&least| extent.steps < least) {
+            return Err(Error::Request(format!(
+                "the input holds {extent}, but the model's results need at least {least} steps"
+            )));
         }
         if is_folder && arguments.output.is_none() {
             let folder = default_output.with_file_name("");

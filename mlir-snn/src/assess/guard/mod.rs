@@ -22,9 +22,9 @@ use crate::runtime::Program;
 use crate::step::Step;
 use alarm::Calls;
 use mlir_bridge::DetachedModule;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use verdict::{Change, Sample};
+use std::sync::{Arc, OnceLock};
+use verdict::{Change, Layout, Sample};
 
 /// The values of a run's input that are enough to show that its steps suit it.
 const ENOUGH_VALUES: u64 = 1 << 16;
@@ -36,6 +36,8 @@ pub struct Guard {
     network: Option<DetachedModule>,
     options: CompileOptions,
     alarm: Arc<AtomicBool>,
+    /// The network beside its twin, once a run has needed it.
+    beside_twin: OnceLock<(Program, Layout)>,
 }
 
 impl Guard {
@@ -45,6 +47,7 @@ impl Guard {
             network: None,
             options: CompileOptions::default(),
             alarm: Arc::default(),
+            beside_twin: OnceLock::new(),
         }
     }
 
@@ -93,19 +96,13 @@ impl Guard {
     /// The second half, for a run that [has saturated](crate::Simulation::has_saturated).
     pub fn check_saturation(&self, inputs: &mut Inputs) -> Result<()> {
         let Some(network) = &self.network else { return Ok(()) };
-        let (program, layout) = compile_edited(network.clone(), &self.options, |editor| {
-            let mut step = Step::find(editor.module())?;
-            step.prune(editor, &[]);
-            let layout = probes::add_twin(editor, &mut step);
-            step.commit(editor);
-            Ok(layout)
-        })?;
+        let (program, layout) = self.beside_twin(network)?;
         let steps = inputs.extent().steps;
         let sizes: Vec<_> = program.outputs().iter().map(|port| port.size()).collect();
         let mut samples = Vec::new();
-        run_in_blocks(&program, inputs, |block, outputs| {
+        run_in_blocks(program, inputs, |block, outputs| {
             if block.steps.start == 0 {
-                samples = vec![Sample::new(&layout, &sizes); block.samples.len()];
+                samples = vec![Sample::new(layout, &sizes); block.samples.len()];
             }
             let mut frames = Vec::new();
             let positions = itertools::iproduct!(block.samples.clone(), block.steps.clone());
@@ -114,7 +111,7 @@ impl Guard {
                 frames.clear();
                 frames.extend(each.map(|(values, &size)| &values[frame * size..][..size]));
                 let state = &mut samples[sample - block.samples.start];
-                if let Some(Change { site, since }) = state.step(&layout, &frames, step, steps) {
+                if let Some(Change { site, since }) = state.step(layout, &frames, step, steps) {
                     let site = &layout.sites[site].description;
                     return Err(Error::Request(format!(
                         "{site} in step {since} of sample {sample}, and that changes the output \
@@ -125,5 +122,19 @@ impl Guard {
             }
             Ok(())
         })
+    }
+
+    fn beside_twin(&self, network: &DetachedModule) -> Result<&(Program, Layout)> {
+        if let Some(compiled) = self.beside_twin.get() {
+            return Ok(compiled);
+        }
+        let compiled = compile_edited(network.clone(), &self.options, |editor| {
+            let mut step = Step::find(editor.module())?;
+            step.prune(editor, &[]);
+            let layout = probes::add_twin(editor, &mut step);
+            step.commit(editor);
+            Ok(layout)
+        })?;
+        Ok(self.beside_twin.get_or_init(|| compiled))
     }
 }
