@@ -150,7 +150,7 @@ impl<F: Function> Runs<'_, F> {
             input: Axes { batch_axis: batch_axis(self.time_axis), time_axis: self.time_axis },
             outputs: outputs.collect(),
             structure: first.structure,
- least_steps: Some(network.least_steps).filter(|&least| least > 1 && counts.is_some()),
+            least_steps: Some(network.least_steps).filter(|&least| least > 1 && counts.is_some()),
         };
         let steps = counts.is_none().then_some(network.steps);
         Ok(Capture { network, sites: first.sites, layout, steps, values: first.values })

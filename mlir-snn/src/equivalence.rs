@@ -215,3 +215,9 @@ fn wide_networks() {
     assert_all_equivalent(Element::F32, Size::Wide, Ops::All, 4);
     assert_all_equivalent(Element::I32, Size::Wide, Ops::All, 3);
 }
+
+#[test]
+fn networks_with_many_channels() {
+    assert_all_equivalent(Element::F32, Size::Channels, Ops::Nir, 8);
+    assert_all_equivalent(Element::I32, Size::Channels, Ops::Nir, 4);
+}

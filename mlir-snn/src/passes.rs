@@ -15,6 +15,7 @@ pub(crate) const VECTOR: &[&str] = &[
     "snn-fold-shifts",
     "snn-expand",
     "snn-compose-moves",
+    "snn-choose-kernels",
     "snn-assign-layouts",
     "snn-list-events",
     "snn-fuse",
@@ -70,6 +71,9 @@ static PASSES: &[Pass] = &[
     passes::snn_expand(DIALECTS, |editor, _| in_turn(editor, "snn-expand", vector::passes::expand)),
     passes::snn_compose_moves(DIALECTS, |editor, _| {
         in_turn(editor, "snn-compose-moves", vector::passes::compose_moves)
+    }),
+    passes::snn_choose_kernels(DIALECTS, |editor, _| {
+        in_turn(editor, "snn-choose-kernels", vector::passes::choose_kernels)
     }),
     passes::snn_assign_layouts(DIALECTS, |editor, _| {
         in_turn(editor, "snn-assign-layouts", vector::passes::assign_layouts)

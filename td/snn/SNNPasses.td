@@ -95,6 +95,15 @@ def SnnComposeMoves : Pass<"snn-compose-moves"> {
   let description = "A reshape becomes a view. A synapse on several rows becomes a convolution along them.";
 }
 
+def SnnChooseKernels : Pass<"snn-choose-kernels"> {
+  let summary = "Pick the way to compute each synapse and pool, where there are several";
+  let description = [{
+    A dense synapse whose weights are mostly 0 keeps only the others, in lists.
+    A wide convolution keeps each output's sums in registers, and a narrow one
+    scatters each event. A max pool takes spikes as bytes.
+  }];
+}
+
 def SnnAssignLayouts : Pass<"snn-assign-layouts"> {
   let summary = "Choose where each signal's elements lie in memory";
   let description = [{

@@ -106,7 +106,8 @@ impl Constant {
 
 impl PartialEq for Constant {
     fn eq(&self, other: &Self) -> bool {
-        let [ours, theirs] = [self, other].map(|all| bytemuck::cast_slice::<_, u32>(&all.values[..]));
+        let [ours, theirs] =
+            [self, other].map(|all| bytemuck::cast_slice::<_, u32>(&all.values[..]));
         (self.digest, self.repeat) == (other.digest, other.repeat)
             && (Arc::ptr_eq(&self.values, &other.values) || ours == theirs)
     }

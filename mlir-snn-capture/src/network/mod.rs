@@ -108,8 +108,10 @@ impl Network {
         // A past has its source's shape, and that may be settled only later in the first round.
         for id in (0..self.units.len()).chain(0..self.units.len()) {
             let unit = &self[id];
-            let signals = unit.operands.iter().filter(|&&operand| self[operand].op.constant().is_none());
-            let is_free = unit.is_past() || (unit.op.is_elementwise() && unit.name.is_none() && unit.state_name.is_none());
+            let signals =
+                unit.operands.iter().filter(|&&operand| self[operand].op.constant().is_none());
+            let is_free = unit.is_past()
+                || (unit.op.is_elementwise() && unit.name.is_none() && unit.state_name.is_none());
             if let Some(&model) = signals.max().filter(|_| is_free) {
                 self[id].shape = self[model].shape.clone();
             }
@@ -200,7 +202,8 @@ impl Network {
     fn depth(&self, id: Id, depths: &mut [usize]) -> usize {
         if depths[id] == 0 {
             let operands = self[id].operands.iter().filter(|_| !self[id].is_past());
-            depths[id] = 1 + operands.map(|&operand| self.depth(operand, depths)).max().unwrap_or(0);
+            depths[id] =
+                1 + operands.map(|&operand| self.depth(operand, depths)).max().unwrap_or(0);
         }
         depths[id]
     }
@@ -210,7 +213,8 @@ impl Network {
     fn visit(&self, id: Id, depths: &mut [usize], is_seen: &mut [bool], order: &mut Vec<Id>) {
         let id = self.resolve(id);
         if !std::mem::replace(&mut is_seen[id], true) {
-            let mut operands = if self[id].is_past() { Vec::new() } else { self[id].operands.clone() };
+            let mut operands =
+                if self[id].is_past() { Vec::new() } else { self[id].operands.clone() };
             operands.sort_by_cached_key(|&operand| std::cmp::Reverse(self.depth(operand, depths)));
             operands.into_iter().for_each(|operand| self.visit(operand, depths, is_seen, order));
             order.push(id);
@@ -222,7 +226,9 @@ impl Network {
     fn order(&self) -> Vec<Id> {
         let (mut is_seen, mut order) = (vec![false; self.units.len()], Vec::new());
         let mut depths = vec![0; self.units.len()];
-        self.outputs.iter().for_each(|port| self.visit(port.unit, &mut depths, &mut is_seen, &mut order));
+        self.outputs
+            .iter()
+            .for_each(|port| self.visit(port.unit, &mut depths, &mut is_seen, &mut order));
         let (for_results, mut ranks) = (order.len(), vec![0; self.units.len()]);
         let mut index = 0;
         while let Some(&id) = order.get(index) {

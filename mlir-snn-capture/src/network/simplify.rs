@@ -51,7 +51,13 @@ impl Network {
                 // x + 0, x * 1 and so on
                 (_, Some(_)) if number == op.identity(side) => other,
                 // spike > 0, spike == 1 and so on
-                (_, Some(number)) if op.is_comparison() && self[other].op.is_logical() && keeps_truth(op, side, number) => other,
+                (_, Some(number))
+                    if op.is_comparison()
+                        && self[other].op.is_logical()
+                        && keeps_truth(op, side, number) =>
+                {
+                    other
+                }
                 // max(|x|, 0)
                 (Binary::Max, Some(0.0)) if is(other, Unary::Abs) => other,
                 // 0 * spike
@@ -92,11 +98,13 @@ impl Network {
     fn take_from_part(&mut self, id: Id) -> Option<()> {
         let whole = &self[*self[id].operands.first()?];
         let Op::Concat { rows } = whole.op else { return None };
-        let (indices, width, mut start) = (self[id].op.sources()?, (whole.count() / rows) as u32, 0);
+        let (indices, width, mut start) =
+            (self[id].op.sources()?, (whole.count() / rows) as u32, 0);
         for &part in &whole.operands {
             let columns = start..start + (self[part].count() / rows) as u32;
             if indices.iter().all(|index| columns.contains(&(index % width))) {
-                let within = |index: &u32| index / width * columns.len() as u32 + index % width - start;
+                let within =
+                    |index: &u32| index / width * columns.len() as u32 + index % width - start;
                 self.move_from(id, part, indices.iter().map(within).collect());
                 return Some(());
             }
@@ -150,5 +158,7 @@ impl Network {
 
 /// Whether the op, with the number on this side, gives 0 for 0 and 1 for 1.
 fn keeps_truth(op: Binary, side: usize, number: f32) -> bool {
-    [0.0, 1.0].into_iter().all(|x| x == if side == 0 { op.apply(number, x) } else { op.apply(x, number) })
+    [0.0, 1.0]
+        .into_iter()
+        .all(|x| x == if side == 0 { op.apply(number, x) } else { op.apply(x, number) })
 }

@@ -270,12 +270,18 @@ impl Trace {
 /// The tensor as a constant, in memory's order, so that weights which are transposed twice are never
 /// moved. An axis along which it only repeats takes no room.
 fn read_constant(graph: &mut Graph, tensor: &Tensor) -> Signal {
-    let order = (0..tensor.axes.len()).sorted_by_key(|&axis| std::cmp::Reverse(tensor.axes[axis].1)).collect_vec();
+    let order = (0..tensor.axes.len())
+        .sorted_by_key(|&axis| std::cmp::Reverse(tensor.axes[axis].1))
+        .collect_vec();
     let axes = order.iter().map(|&axis| tensor.axes[axis]);
-    let axes = axes.map(|(size, stride)| (if stride == 0 { 1 } else { size }, stride)).collect_vec();
+    let axes =
+        axes.map(|(size, stride)| (if stride == 0 { 1 } else { size }, stride)).collect_vec();
     let shape = axes.iter().map(|axis| axis.0).collect_vec();
-    let stored = Signal::constant(graph, Constant::new(tensor.values_at(tensor.offset, &axes)), &shape);
-    stored.permuted((0..order.len()).sorted_by_key(|&place| order[place])).broadcast(&tensor.shape())
+    let stored =
+        Signal::constant(graph, Constant::new(tensor.values_at(tensor.offset, &axes)), &shape);
+    stored
+        .permuted((0..order.len()).sorted_by_key(|&place| order[place]))
+        .broadcast(&tensor.shape())
 }
 
 /// The outer digits of these cuts, or the inner ones, as axes of a tensor's storage.

@@ -17,7 +17,7 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
     pub(super) fn detour(&mut self, mut signal: Value<'c, 'a>) -> Value<'c, 'a> {
         let longest = match (self.recipe.ops, self.recipe.size) {
             (Ops::Nir, _) | (_, Size::Wide) => return signal,
-            (Ops::All, Size::Deep) => 1,
+            (Ops::All, Size::Deep | Size::Channels) => 1,
             (Ops::All, Size::Ordinary) => 4,
         };
         let links: &[Link<'c, 'a>] = &[

@@ -32,6 +32,9 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
         let quarters = if self.is_float() { 5 } else { 9 };
         match (self.rng.u8(0..5), self.recipe.size) {
             (_, Size::Wide) => vec![self.rng.usize(1100..1500) * quarters / 4],
+            (_, Size::Channels) => {
+                vec![self.pick(&[32, 40, 64, 136]), self.rng.usize(1..8), self.rng.usize(1..10)]
+            }
             (_, Size::Deep) => vec![self.rng.usize(1..40) * self.pick(&[1, 6])],
             (0, _) => vec![self.rng.usize(1..20)],
             (1 | 2, _) => vec![self.rng.usize(20..300)],

@@ -24,6 +24,7 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
             Size::Ordinary => self.rng.usize(1..=4),
             Size::Deep => 12,
             Size::Wide => 1,
+            Size::Channels => 2,
         };
         (0..layers).for_each(|_| self.layer());
         self.idle_outputs();

@@ -54,6 +54,8 @@ pub enum Size {
     Deep,
     /// More weights than the caches hold.
     Wide,
+    /// Feature maps with many channels.
+    Channels,
 }
 
 impl Recipe {

@@ -2,7 +2,7 @@
 
 use super::bounds::Bound;
 use super::detours::MOST_ELEMENTS;
-use super::{D_SCALE, Generator};
+use super::{D_SCALE, Generator, Size};
 use crate::dialect::forms::reshape;
 use crate::dialect::{self as snn, Sliding, Window, shaped};
 use melior::ir::Value;
@@ -79,7 +79,8 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
         let (channels, rank) = (*input.first()?, input.len() - 1);
         let mut divisors = [1, 2, 3, channels].into_iter().filter(|n| channels.is_multiple_of(*n));
         let groups = divisors.nth(self.rng.usize(..3)).unwrap_or(1);
-        let groups = if self.beyond_nir(2) { 1 } else { groups };
+        let groups =
+            if self.recipe.size == Size::Channels || self.beyond_nir(2) { 1 } else { groups };
         let (outputs, kernel, sliding) = match wanted {
             Some(wanted) => (
                 *wanted.first()?,
@@ -103,6 +104,8 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
                 self.sliding(rank),
             ),
         };
+        let is_wide = self.recipe.size == Size::Channels && wanted.is_none();
+        let outputs = if is_wide { self.pick(&[32, 33, 48, 64, 150]) } else { outputs };
         let weights = [vec![outputs, channels / groups], kernel].concat();
         let groups = groups as i64;
         let window = Window::convolution(rank, &input, &weights, groups, sliding.clone()).ok()?;

@@ -8,17 +8,17 @@
 
 use crate::dialect::constants::{constant_attribute, is_constant};
 use crate::dialect::forms::{broadcast, empty, results, transpose};
-use crate::dialect::operands::{is_arithmetic, linalg_outputs};
-use crate::dialect::types::{is_bit, scalar_type, shaped, tensor_of};
+use crate::dialect::operands::{is_arithmetic_only, linalg_outputs, loops_of_operands};
+use crate::dialect::types::{scalar_type, shaped, tensor_of};
 use crate::dialect::{self as snn, attributes};
 use crate::step::Step;
 use itertools::Itertools;
 use melior::ir::attribute::DenseElementsAttribute;
 use melior::ir::operation::OperationLike;
-use melior::ir::{AffineMap, BlockRef, OperationRef, RegionLike, TypeLike, Value, ValueLike};
+use melior::ir::{BlockRef, OperationRef, RegionLike, TypeLike, Value, ValueLike};
 use mlir_bridge::dialect::{arith, linalg, tensor};
 use mlir_bridge::{
-    Builder, Editor, Element, ValueId, View, arguments, defining_op, is_used, operations, walk,
+    Builder, Editor, ValueId, View, arguments, defining_op, is_used, operations, walk,
 };
 use std::collections::{HashMap, HashSet};
 
@@ -38,31 +38,14 @@ pub fn inline_elementwise<'c: 'a, 'a>(editor: &Editor<'c, 'a>, step: &Step<'c, '
     has_inlined
 }
 
-fn is_arithmetic_only(body: BlockRef) -> bool {
-    operations(body).all(|op| {
-        let is_number =
-            |value: Value| Element::of(value.r#type()).is_some() || is_bit(value.r#type());
-        let is_known = is_arithmetic(op)
-            || arith::ConstantOp::cast(op).is_some()
-            || linalg::YieldOp::cast(op).is_some();
-        is_known && op.operands().chain(results(op)).all(is_number)
-    })
-}
-
 /// If the op is elementwise: for each operand, the output's axis that each of its own runs along.
 fn axes_of(op: OperationRef) -> Option<Vec<Vec<usize>>> {
     use linalg::Op::*;
     let outputs = linalg_outputs(op)?;
     let rank = shaped(op.operands().last()?).shape.len();
     let in_order: Vec<_> = (0..rank).collect();
-    let of_map = |map: AffineMap| {
-        let indices = (0..map.result_count()).flat_map(|index| map.result(index));
-        let axes: Option<Vec<_>> =
-            indices.map(|index| index.is_dim().then(|| index.dim_position())).collect();
-        axes.filter(|axes| map.dim_count() == rank && axes.iter().all_unique())
-    };
     let axes: Vec<_> = match linalg::Op::cast(op)? {
-        Generic(op) => op.indexing_maps().into_iter().map(of_map).collect::<Option<_>>()?,
+        Generic(_) => loops_of_operands(op).filter(|(loops, _)| *loops == rank)?.1,
         Abs(_) | Add(_) | Ceil(_) | Copy(_) | Div(_) | Erf(_) | Exp(_) | Fill(_) | Floor(_)
         | Log(_) | Map(_) | Max(_) | Min(_) | Mul(_) | NegF(_) | PowF(_) | Reciprocal(_)
         | Round(_) | Rsqrt(_) | Sqrt(_) | Square(_) | Sub(_) | Tanh(_) => {

@@ -1,4 +1,4 @@
-// DEFINE: %{passes} = --snn-compose-moves --snn-assign-layouts --snn-list-events --snn-fuse --snn-assign-buffers --mlir-print-local-scope
+// DEFINE: %{passes} = --snn-compose-moves --snn-choose-kernels --snn-assign-layouts --snn-list-events --snn-fuse --snn-assign-buffers --mlir-print-local-scope
 // RUN: snn-opt %s --snn-select-target=triple=aarch64-linux-gnu %{passes} | FileCheck %s --check-prefixes=CHECK,STREAM
 // RUN: snn-opt %s --snn-select-target="triple=aarch64-linux-gnu batch" %{passes} | FileCheck %s --check-prefixes=CHECK,BATCH
 

@@ -1,4 +1,4 @@
-// RUN: snn-opt %s --snn-select-target=triple=aarch64-linux-gnu --snn-compose-moves --snn-assign-layouts --split-input-file --mlir-print-local-scope | FileCheck %s
+// RUN: snn-opt %s --snn-select-target=triple=aarch64-linux-gnu --snn-compose-moves --snn-choose-kernels --snn-assign-layouts --split-input-file --mlir-print-local-scope | FileCheck %s
 
 !map = tensor<3x2xf32>
 

@@ -1,4 +1,4 @@
-// DEFINE: %{passes} = --snn-compose-moves --snn-assign-layouts --snn-list-events --snn-fuse --snn-assign-buffers --snn-emit-vector
+// DEFINE: %{passes} = --snn-compose-moves --snn-choose-kernels --snn-assign-layouts --snn-list-events --snn-fuse --snn-assign-buffers --snn-emit-vector
 // RUN: snn-opt %s --snn-select-target=triple=aarch64-linux-gnu %{passes} | FileCheck %s --check-prefixes=CHECK,STREAM
 // RUN: snn-opt %s --snn-select-target="triple=aarch64-linux-gnu batch" %{passes} | FileCheck %s --check-prefixes=CHECK,BATCH
 // RUN: snn-opt %s --snn-select-target=triple=riscv32imac-unknown-none-elf %{passes} | FileCheck %s --check-prefix=SCALAR --implicit-check-not=vector

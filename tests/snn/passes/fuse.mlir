@@ -1,5 +1,5 @@
 // DEFINE: %{options} =
-// DEFINE: %{fuse} = snn-opt %s --split-input-file --snn-select-target="triple=aarch64-linux-gnu %{options}" --snn-compose-moves --snn-assign-layouts --snn-list-events --snn-fuse
+// DEFINE: %{fuse} = snn-opt %s --split-input-file --snn-select-target="triple=aarch64-linux-gnu %{options}" --snn-compose-moves --snn-choose-kernels --snn-assign-layouts --snn-list-events --snn-fuse
 // RUN: %{fuse} | FileCheck %s --check-prefixes=CHECK,STREAM
 // REDEFINE: %{options} = batch
 // RUN: %{fuse} | FileCheck %s --check-prefixes=CHECK,BATCH

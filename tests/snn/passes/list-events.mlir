@@ -1,4 +1,4 @@
-// RUN: snn-opt %s --snn-select-target=triple=aarch64-linux-gnu --snn-compose-moves --snn-assign-layouts --snn-list-events --split-input-file | FileCheck %s
+// RUN: snn-opt %s --snn-select-target=triple=aarch64-linux-gnu --snn-compose-moves --snn-choose-kernels --snn-assign-layouts --snn-list-events --split-input-file | FileCheck %s
 
 !t = tensor<2xf32>
 !w = tensor<2x2xf32>

@@ -1,17 +1,17 @@
 // A pass that comes too early, too late or twice says so.
 // DEFINE: %{target} = --snn-select-target=triple=aarch64-linux-gnu
-// DEFINE: %{laid-out} = %{target} --snn-compose-moves --snn-assign-layouts
+// DEFINE: %{laid-out} = %{target} --snn-compose-moves --snn-choose-kernels --snn-assign-layouts
 // DEFINE: %{passes} =
 // DEFINE: %{says} =
 // DEFINE: %{check} = not snn-opt %t/network.mlir %{passes} 2>&1 | FileCheck %s --check-prefix=%{says} --implicit-check-not=panicked
 // RUN: split-file %s %t
 
-// REDEFINE: %{passes} = --snn-compose-moves --snn-assign-layouts
+// REDEFINE: %{passes} = --snn-compose-moves --snn-choose-kernels --snn-assign-layouts
 // REDEFINE: %{says} = TARGET
 // RUN: %{check}
 // TARGET: has no target; run --snn-select-target first
 
-// REDEFINE: %{passes} = %{target} --snn-compose-moves --snn-list-events
+// REDEFINE: %{passes} = %{target} --snn-compose-moves --snn-choose-kernels --snn-list-events
 // REDEFINE: %{says} = EARLY
 // RUN: %{check}
 // EARLY: is not ready for --snn-list-events; run --snn-assign-layouts first

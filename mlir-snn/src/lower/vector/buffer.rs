@@ -11,11 +11,11 @@ pub const VALUES: &str = "snn.values";
 /// On `snn.events`: the slots of the events, in order.
 pub const LIST: &str = "snn.list";
 
-/// On `snn.events` that another function reads: the number of events before each vector, and then
+/// On `snn.events` that another function or a wide convolution reads: the number of events before each vector, and then
 /// the number of all.
 pub const MARKS: &str = "snn.marks";
 
-/// On a convolution or a pool that events drive: its sums, which are 0 between steps.
+/// On an op that scatters its events: its sums, which are 0 between steps.
 pub const SUMS: &str = "snn.sums";
 
 /// Which frames of a call have a copy of a buffer to themselves.

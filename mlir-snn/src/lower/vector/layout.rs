@@ -37,12 +37,19 @@ pub struct Image {
 }
 
 impl Image {
-    /// The output of a convolution or a pool.
-    pub fn of(window: &Window, lanes: usize) -> Self {
-        let channels = window.output_channels;
-        let [height, width] = window.plane().map(|axis| axis.output());
+    pub fn new(channels: usize, [height, width]: [usize; 2], lanes: usize) -> Self {
         let pitch = channels.next_power_of_two().min(channels.next_multiple_of(lanes));
         Self { channels, height, width, pitch, row: (width * pitch).next_multiple_of(lanes) }
+    }
+
+    /// The output of a convolution or a pool.
+    pub fn of(window: &Window, lanes: usize) -> Self {
+        Self::new(window.output_channels, window.plane().map(|axis| axis.output()), lanes)
+    }
+
+    /// Its input.
+    pub fn before(window: &Window, lanes: usize) -> Self {
+        Self::new(window.input_channels, window.plane().map(|axis| axis.input), lanes)
     }
 
     pub fn layout(self, lanes: usize) -> Layout {
@@ -64,6 +71,27 @@ pub fn grid(start: i64, axes: impl DoubleEndedIterator<Item = (usize, i64)>) -> 
         }
     }
     points
+}
+
+/// In a table that is being made: a slot that holds no element, so that any source will do.
+pub const HOLE: u32 = u32::MAX;
+
+/// Each of the `signals` names an element of `from` for each element of `to`. Gives the same in
+/// slots, one signal after another.
+pub fn source_slots(
+    from: &Layout,
+    to: &Layout,
+    signals: impl Iterator<Item = Vec<u32>>,
+) -> Vec<u32> {
+    let (inputs, outputs, mut slots) = (from.slot_of_each(), to.slot_of_each(), Vec::new());
+    for sources in signals {
+        let first = slots.len();
+        slots.resize(first + to.slots(), HOLE);
+        for (&slot, source) in outputs.iter().zip(sources) {
+            slots[first + slot as usize] = inputs[source as usize];
+        }
+    }
+    slots
 }
 
 impl Layout {

@@ -19,6 +19,7 @@ mod order;
 pub mod passes;
 mod scatter;
 mod schedule;
+mod transposition;
 
 pub use machine::{Machine, Tuning};
 pub use order::in_turn;

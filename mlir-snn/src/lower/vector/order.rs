@@ -11,8 +11,9 @@ use mlir_bridge::{Editor, OpError, View};
 const LOWERED_BY: &str = "snn.lowered_by";
 
 /// Each of these needs the one before it. The lowering's other passes come before them all.
-const CHAIN: [&str; 6] = [
+const CHAIN: [&str; 7] = [
     "snn-compose-moves",
+    "snn-choose-kernels",
     "snn-assign-layouts",
     "snn-list-events",
     "snn-fuse",

@@ -36,7 +36,7 @@ pub struct Phase<'c, 'a> {
 }
 
 /// When an op is computed.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Turn {
     pub phase: usize,
     /// Within the phase.

@@ -1,10 +1,10 @@
 //! What all kernels share: finding buffers and constants.
 
-use super::place::{Place, Tile, in_lanes};
+use super::place::{Place, Tile, filled};
 use super::plan::{Home, Plan};
 use crate::dialect::arithmetic::Arithmetic;
 use crate::dialect::constants::{constant_attribute, define_global, load_global};
-use crate::dialect::types::{is_mask, scalar_type};
+use crate::dialect::types::is_mask;
 use crate::dialect::{constant, shaped, splat};
 use crate::lower::entry::{Arguments, Part};
 use crate::lower::vector::buffer::{Buffer, Copies};
@@ -12,7 +12,7 @@ use crate::lower::vector::layout::Layout;
 use crate::step::rate::Rate;
 use melior::ir::attribute::DenseElementsAttribute;
 use melior::ir::{OperationRef, Value, ValueLike};
-use mlir_bridge::dialect::{arith, func};
+use mlir_bridge::dialect::func;
 use mlir_bridge::{Builder, Constant, Element, Shaped, ValueId, ods};
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -212,12 +212,6 @@ impl<'p, 'c: 'a, 'a> Emitter<'p, 'c, 'a> {
                 .map(|bytes| if is_mask(value) { b.nonzero(bytes) } else { bytes })
                 .collect();
         };
-        let filled = match tile.lanes {
-            1 => number,
-            lanes => {
-                DenseElementsAttribute::splat(in_lanes(scalar_type(value), lanes), number).into()
-            }
-        };
-        vec![b.value(arith::constant(filled)); tile.vectors]
+        vec![filled(b, number, tile.lanes); tile.vectors]
     }
 }

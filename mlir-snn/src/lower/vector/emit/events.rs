@@ -20,13 +20,14 @@ pub struct Events<'c, 'a> {
 
 impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
     /// Appends the tile's events to the op's list of `count` events, and returns the new count.
+    /// Each of the tile's vectors has a mask of its events.
     pub fn list_events(
         &self,
         b: Builder<'c, 'a>,
         frame: &Frame<'c, 'a>,
         op: EventsOp<'c, 'a>,
         tile: Tile<'c, 'a>,
-        values: &[Value<'c, 'a>],
+        masks: &[Value<'c, 'a>],
         mut count: Value<'c, 'a>,
     ) -> Value<'c, 'a> {
         let (list, lanes) =
@@ -37,8 +38,8 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
             marks.from(b, b.value(arith::divui(tile.start, b.index(lanes))))
         });
         let start = broadcast(b, b.to_i32(tile.start), lanes);
-        for (vector, &value) in values.iter().enumerate() {
-            let (mask, first) = (b.nonzero(value), vector * lanes);
+        for (vector, &mask) in masks.iter().enumerate() {
+            let first = vector * lanes;
             let bits = mask_bits(b, mask, lanes);
             let slots = match lanes {
                 1 => b.plus(start, first),
@@ -186,14 +187,21 @@ impl<'c: 'a, 'a> Event<'c, 'a> {
         sum: Value<'c, 'a>,
         weights: Value<'c, 'a>,
     ) -> Value<'c, 'a> {
-        let element = element_of(sum);
-        let weights = b.cast(weights, element);
-        match self.value {
-            None => b.add(sum, weights),
-            Some(value) if element.is_float() && sum.r#type().is_vector() => {
-                b.value(vector::fma(value, weights, sum))
-            }
-            Some(value) => b.add(sum, b.mul(value, weights)),
+        let is_float_vector = element_of(sum).is_float() && sum.r#type().is_vector();
+        match self.value.filter(|_| is_float_vector) {
+            Some(value) => b.value(vector::fma(value, b.cast(weights, element_of(sum)), sum)),
+            None => self.multiply_then_add(b, sum, weights),
         }
+    }
+
+    /// The same, with the product rounded by itself.
+    pub fn multiply_then_add(
+        self,
+        b: Builder<'c, 'a>,
+        sum: Value<'c, 'a>,
+        weights: Value<'c, 'a>,
+    ) -> Value<'c, 'a> {
+        let weights = b.cast(weights, element_of(sum));
+        b.add(sum, self.value.map_or(weights, |value| b.mul(value, weights)))
     }
 }

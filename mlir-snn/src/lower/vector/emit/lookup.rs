@@ -7,8 +7,9 @@ use super::emitter::{Emitter, Frame};
 use super::place::{Place, Tile, broadcast};
 use super::plan::Home;
 use crate::dialect::arithmetic::Arithmetic;
-use crate::dialect::{GatherOp, PoolOpInterface, Window, constant, equations, shaped};
-use crate::lower::vector::layout::Layout;
+use crate::dialect::{GatherOp, PoolOpInterface, Window, equations, shaped};
+use crate::lower::vector::layout::{HOLE, source_slots};
+use crate::lower::vector::transposition::gathered_elements;
 use itertools::{Itertools, iproduct};
 use melior::ir::Value;
 use mlir_bridge::dialect::arith;
@@ -16,9 +17,6 @@ use mlir_bridge::{Builder, Constant, Element, Shaped};
 
 /// A window of more elements than this is walked by a loop.
 const MOST_UNROLLED: usize = 16;
-
-/// In a table that is being made: a slot that holds no element, so that any source will do.
-const HOLE: u32 = u32::MAX;
 
 /// How one vector is read.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,12 +46,7 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
         frame: &Frame<'c, 'a>,
         op: GatherOp<'c, 'a>,
     ) -> Lookup<'c, 'a> {
-        let indices = constant(op.indices()).expect("the check has seen that they are constant");
-        let last = shaped(op.input()).count() as i32 - 1;
-        let sources = bytemuck::cast_slice(indices.bytes())
-            .iter()
-            .map(|&index: &i32| index.clamp(0, last) as u32);
-        self.lookup(b, frame, op.input(), op.updated()[0], [sources.collect()].into_iter())
+        self.lookup(b, frame, op.input(), op.updated()[0], [gathered_elements(op)].into_iter())
     }
 
     /// A signal for each tap of the window. Only a max pool has padding here, and there a tap in the
@@ -117,19 +110,6 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
             .constant(b, self.plan.symbol("sources", output), || Constant::from_vec(shaped, table));
         Lookup { input: self.stored(b, frame, input), table, access, entries, signals }
     }
-}
-
-/// For each signal in turn, the input's slot for each slot of the output.
-fn source_slots(from: &Layout, to: &Layout, signals: impl Iterator<Item = Vec<u32>>) -> Vec<u32> {
-    let (inputs, outputs, mut slots) = (from.slot_of_each(), to.slot_of_each(), Vec::new());
-    for sources in signals {
-        let first = slots.len();
-        slots.resize(first + to.slots(), HOLE);
-        for (&slot, source) in outputs.iter().zip(sources) {
-            slots[first + slot as usize] = inputs[source as usize];
-        }
-    }
-    slots
 }
 
 /// The slot that lane 0 reads, if the lanes are `stride` apart and all lie before `end`.

@@ -1,4 +1,4 @@
-//! A `linalg` op that is not elementwise. It is put on its buffers, and upstream makes its loops.
+//! A `linalg` op that has no kernel of ours. It is put on its buffers, and upstream makes its loops.
 
 use super::emitter::{Emitter, Frame};
 use crate::dialect::forms::{elementwise, results};

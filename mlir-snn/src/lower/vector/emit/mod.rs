@@ -2,26 +2,32 @@
 //! have planned them. It decides only the sizes of tiles and blocks.
 
 mod blocked;
+mod contraction;
+mod convolution;
 mod delay;
 mod emitter;
 mod events;
 mod holes;
-mod linear;
 mod lookup;
 mod loop_nest;
+mod panels;
 mod place;
 mod plan;
 mod scatter;
+mod sparse;
 mod stage;
+mod transpose;
 
-use super::kernel::is_loop_nest;
+use super::kernel::{as_transposes, is_loop_nest, window_in_panels};
 use super::schedule::{Phase, STAGES_IN_A_FUNCTION};
 use crate::dialect::arithmetic::Arithmetic;
 use crate::dialect::forms::results;
-use crate::dialect::shaped;
+use crate::dialect::{Op, shaped};
 use crate::lower::entry::Part;
 use crate::step::Step;
 use crate::step::rate::Rate;
+use contraction::Contraction;
+use convolution::Frames;
 use emitter::{Emitter, Frame};
 use melior::ir::operation::OperationLike;
 use mlir_bridge::{Builder, Constant, Editor, OpError, View, discardable_attributes};
@@ -34,7 +40,7 @@ pub fn emit_vector<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Result<(), OpError<'c
     let plan = Plan::of(Step::find(editor.module())?)?;
     let (step, function) = (&plan.step, plan.step.function.operation());
     // The plan has read the notes, and the copies of these ops should not carry them.
-    for op in step.ops() {
+    for op in step.ops().into_iter().filter(|&op| Op::cast(op).is_none()) {
         for (name, _) in discardable_attributes(op).collect::<Vec<_>>() {
             editor.set_attribute::<str>(
                 op,
@@ -79,17 +85,33 @@ fn initial_states(plan: &Plan) -> Vec<(Part, Constant)> {
 impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
     fn phase(&self, editor: &Editor<'c, 'a>, b: Builder<'c, 'a>, phase: &Phase<'c, 'a>) {
         if phase.is_blocked {
-            let linear = self.linears(&phase.stages[0], true)[0];
-            return self.blocked_linear(b.at(linear.op.operation().location()), linear, phase.rate);
+            let op = phase.stages[0][0];
+            let (b, panels) = (b.at(op.location()), self.panels(&[op], false)[0]);
+            return match window_in_panels(op) {
+                Some(window) => self.convolution(b, panels, &window, Frames::All(phase.rate)),
+                None => self.blocked_linear(b, panels, phase.rate),
+            };
         }
         self.each_frame(b, phase.rate, |b, frame| {
             for part in phase.stages.chunks(STAGES_IN_A_FUNCTION) {
                 let emit = |emitter: &Self, b: Builder<'c, 'a>, frame: &_| {
                     for stage in part {
                         let b = b.at(stage[0].location());
-                        match is_loop_nest(stage[0]) {
-                            true => emitter.loop_nest(editor, b, frame, stage[0]),
-                            false => emitter.stage(b, frame, stage),
+                        if let Some(window) = window_in_panels(stage[0]) {
+                            emitter.convolution(
+                                b,
+                                emitter.panels(stage, false)[0],
+                                &window,
+                                Frames::One(frame),
+                            );
+                        } else if let Some(gather) = as_transposes(stage[0]) {
+                            emitter.transpose(b, frame, gather);
+                        } else if let Some(contraction) = Contraction::of(stage[0]) {
+                            emitter.contraction(b, frame, &contraction);
+                        } else if is_loop_nest(stage[0]) {
+                            emitter.loop_nest(editor, b, frame, stage[0]);
+                        } else {
+                            emitter.stage(b, frame, stage);
                         }
                     }
                 };

@@ -1,12 +1,13 @@
 //! Moving vectors to and from memory.
 
-use crate::dialect::arithmetic::{Arithmetic, element_of};
+use crate::dialect::arithmetic::Arithmetic;
 use crate::dialect::shaped;
 use crate::lower::vector::layout::Layout;
 use crate::lower::vector::machine::Cache;
+use melior::ir::attribute::DenseElementsAttribute;
 use melior::ir::r#type::IntegerType;
-use melior::ir::{Type, TypeLike, Value, ValueLike};
-use mlir_bridge::dialect::{memref, vector};
+use melior::ir::{Attribute, AttributeLike, Type, TypeLike, Value, ValueLike};
+use mlir_bridge::dialect::{arith, memref, vector};
 use mlir_bridge::{Builder, Element};
 
 /// A flat memref, and the index in it of slot 0.
@@ -34,6 +35,16 @@ pub fn vector_type<'c: 'a, 'a>(b: Builder<'c, 'a>, element: Element, lanes: usiz
     in_lanes(element.r#type(b.context()), lanes)
 }
 
+/// A constant with a scalar attribute's number in every lane.
+pub fn filled<'c: 'a, 'a>(
+    b: Builder<'c, 'a>,
+    number: Attribute<'c>,
+    lanes: usize,
+) -> Value<'c, 'a> {
+    let in_all = || DenseElementsAttribute::splat(in_lanes(number.r#type(), lanes), number).into();
+    b.value(arith::constant(if lanes == 1 { number } else { in_all() }))
+}
+
 /// As [`vector_type`], for any type of element.
 pub fn in_lanes(scalar: Type, lanes: usize) -> Type {
     if lanes == 1 { scalar } else { Type::vector(&[lanes as u64], scalar) }
@@ -47,7 +58,7 @@ pub fn broadcast<'c: 'a, 'a>(
     if lanes == 1 {
         scalar
     } else {
-        b.value(vector::broadcast(vector_type(b, element_of(scalar), lanes), scalar))
+        b.value(vector::broadcast(in_lanes(scalar.r#type(), lanes), scalar))
     }
 }
 
@@ -173,6 +184,10 @@ impl<'c: 'a, 'a> Tile<'c, 'a> {
             },
             &carried,
         )
+    }
+
+    pub fn slots(self) -> usize {
+        self.vectors * self.lanes
     }
 
     /// One of its vectors.

@@ -2,8 +2,8 @@
 
 use super::delay::Delay;
 use super::emitter::{Emitter, Frame};
-use super::linear::Linear;
 use super::lookup::Lookup;
+use super::panels::Panels;
 use super::place::{Tile, in_lanes, vector_type};
 use super::plan::Home;
 use super::scatter::Scattered;
@@ -12,8 +12,8 @@ use crate::dialect::constants::is_constant;
 use crate::dialect::forms::results;
 use crate::dialect::operands::is_arithmetic;
 use crate::dialect::types::{is_mask, scalar_type};
-use crate::dialect::{DelayOp, EventsOp, GatherOp, PoolOpInterface, Window, shaped};
-use crate::lower::vector::kernel::events_of;
+use crate::dialect::{DelayOp, EventsOp, GatherOp, LinearOp, PoolOpInterface, Window, shaped};
+use crate::lower::vector::kernel::{events_of, works_slot_by_slot};
 use crate::lower::vector::layout::Layout;
 use melior::ir::operation::OperationLike;
 use melior::ir::{OperationRef, Value};
@@ -30,7 +30,8 @@ enum Kernel<'c, 'a> {
     Arithmetic,
     /// Its operand, as it is.
     Copy,
-    Linear(Linear<'c, 'a>),
+    Panels(Panels<'c, 'a>),
+    Sparse(LinearOp<'c, 'a>),
     Scattered(Box<Scattered<'c, 'a>>),
     Gather(Lookup<'c, 'a>),
     Pool(Lookup<'c, 'a>, PoolOpInterface<'c, 'a>),
@@ -42,8 +43,8 @@ type Vectors<'c, 'a> = HashMap<ValueId, Value<'c, 'a>>;
 
 impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
     pub fn stage(&self, b: Builder<'c, 'a>, frame: &Frame<'c, 'a>, ops: &[OperationRef<'c, 'a>]) {
-        let (layout, linears) = (self.plan.layout(results(ops[0])[0]), self.linears(ops, false));
-        let width = linears.first().map_or(TILE_VECTORS.min(layout.lanes), |linear| linear.panel);
+        let (layout, linears) = (self.plan.layout(results(ops[0])[0]), self.panels(ops, true));
+        let width = linears.first().map_or(TILE_VECTORS.min(layout.lanes), |linear| linear.width);
         let kernels: Vec<_> = ops
             .iter()
             .map(|&op| (op, self.prepare(b.at(op.location()), frame, op, &linears)))
@@ -57,8 +58,12 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
                 // A dense synapse keeps a whole tile's sums in registers. All else takes a vector at a time.
                 let mut vectors = vec![Vectors::new(); tile.vectors];
                 for &linear in &linears {
-                    let sums =
-                        self.linear(b.at(linear.op.operation().location()), frame, linear, tile);
+                    let sums = self.fused_sums(
+                        b.at(linear.op.operation().location()),
+                        frame,
+                        linear,
+                        tile,
+                    );
                     vectors
                         .iter_mut()
                         .zip(sums)
@@ -78,16 +83,18 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
                 }
                 let list = |(&events, &count): (&EventsOp<'c, 'a>, &Value<'c, 'a>)| {
                     let signal = events.result();
-                    let clear = |(index, known): (usize, &Vectors<'c, 'a>)| {
-                        self.clear_holes(
-                            b,
-                            &self.plan.layout(signal),
-                            tile.vector(b, index),
-                            known[&signal.into()],
-                        )
+                    let is_input =
+                        matches!(self.plan.home(events.input()), Some(Home::Port { .. }));
+                    let fired = |(index, known): (usize, &Vectors<'c, 'a>)| {
+                        let (nonzero, layout) =
+                            (b.nonzero(known[&signal.into()]), self.plan.layout(signal));
+                        // An input is loaded with zeros past its end.
+                        let occupied =
+                            self.occupied(b, &layout, tile.vector(b, index)).filter(|_| !is_input);
+                        occupied.map_or(nonzero, |occupied| b.value(arith::andi(nonzero, occupied)))
                     };
-                    let values: Vec<_> = vectors.iter().enumerate().map(clear).collect();
-                    self.list_events(b, frame, events, tile, &values, count)
+                    let masks: Vec<_> = vectors.iter().enumerate().map(fired).collect();
+                    self.list_events(b, frame, events, tile, &masks, count)
                 };
                 lists.iter().zip(counts).map(list).collect()
             });
@@ -102,10 +109,13 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
         b: Builder<'c, 'a>,
         frame: &Frame<'c, 'a>,
         op: OperationRef<'c, 'a>,
-        linears: &[Linear<'c, 'a>],
+        linears: &[Panels<'c, 'a>],
     ) -> Kernel<'c, 'a> {
         if let Some(&linear) = linears.iter().find(|linear| linear.op.operation() == op) {
-            Kernel::Linear(linear)
+            Kernel::Panels(linear)
+        } else if let Some((sparse, events)) = LinearOp::cast(op).zip(events_of(op)) {
+            self.add_lists(b, frame, sparse, events);
+            Kernel::Sparse(sparse)
         } else if let Some((window, events)) = Window::of(op).zip(events_of(op)) {
             Kernel::Scattered(self.scatter(b, frame, op, &window, events).into())
         } else if let Some((window, pool)) = Window::of(op).zip(PoolOpInterface::cast(op)) {
@@ -118,7 +128,7 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
             Kernel::Arithmetic
         } else {
             assert!(
-                crate::lower::vector::kernel::works_slot_by_slot(op),
+                works_slot_by_slot(op),
                 "{} has no kernel",
                 op.name().as_string_ref().as_str().unwrap_or_default()
             );
@@ -155,7 +165,8 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
                 results(b.copy(op, &operands, &[in_lanes(scalar_type(result), vector.lanes)]))[0]
             }
             Kernel::Copy => operand(op.operands().next().expect("it has an input")),
-            Kernel::Linear(linear) => operand(linear.output),
+            Kernel::Panels(linear) => operand(linear.output),
+            Kernel::Sparse(op) => self.drain_lists(b, frame, *op, vector),
             Kernel::Scattered(scattered) => self.drain(b, frame, scattered, vector),
             Kernel::Gather(lookup) => lookup.read(b, vector),
             Kernel::Pool(lookup, pool) => lookup.pool(b, *pool, vector),
@@ -174,6 +185,10 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
         clears_states: bool,
     ) {
         let value = known[&signal.into()];
+        let cleared = || {
+            let occupied = self.occupied(b, &self.plan.layout(signal), vector);
+            occupied.map_or(value, |occupied| b.only(occupied, value))
+        };
         let write = |home: Home, value| {
             self.place(b, frame, home, &shaped(signal)).store_tile(b, vector, &[value])
         };
@@ -183,36 +198,27 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
             let value = if is_mask(signal) { as_bytes() } else { value };
             // A matrix product multiplies the holes by weights of 0, which a NaN would survive. Other
             // signals keep their holes as computed: a divisor's, for one, must not be 0.
-            let is_listed = self.plan.is_listed(signal);
-            write(
-                home,
-                if is_listed {
-                    self.clear_holes(b, &self.plan.layout(signal), vector, value)
-                } else {
-                    value
-                },
-            );
+            write(home, if self.plan.is_listed(signal) { cleared() } else { value });
         }
         for &home in self.plan.sinks(signal) {
             if clears_states && matches!(home, Home::State(_)) {
-                write(home, self.clear_holes(b, &self.plan.layout(signal), vector, value));
+                write(home, cleared());
             } else {
                 write(home, value);
             }
         }
     }
 
-    /// The vector with 0 in each slot that holds no element.
-    fn clear_holes(
+    /// The mask of a vector's slots that hold an element, unless all are sure to.
+    fn occupied(
         &self,
         b: Builder<'c, 'a>,
         layout: &Layout,
         vector: Tile<'c, 'a>,
-        value: Value<'c, 'a>,
-    ) -> Value<'c, 'a> {
+    ) -> Option<Value<'c, 'a>> {
         let count = layout.count();
         if layout.extent == count {
-            return vector.mask(b, 0).map_or(value, |mask| b.only(mask, value));
+            return vector.mask(b, 0);
         }
         let occupied =
             self.constant(b, format!("snn_occupied_{}", self.layout_number(layout)), || {
@@ -221,6 +227,6 @@ impl<'c: 'a, 'a> Emitter<'_, 'c, 'a> {
                     vec![1i8; count],
                 ))
             });
-        b.only(b.nonzero(occupied.load_tile(b, vector)[0]), value)
+        Some(b.nonzero(occupied.load_tile(b, vector)[0]))
     }
 }

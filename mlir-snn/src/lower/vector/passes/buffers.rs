@@ -6,7 +6,10 @@ use crate::dialect::{DelayOp, EventsOp, LinearOp, Window, shaped};
 use crate::lower::entry::{Arena, Interface};
 use crate::lower::vector::buffer::{Buffer, Copies, LIST, MARKS, SUMS, VALUES};
 use crate::lower::vector::cascade::Cascade;
-use crate::lower::vector::kernel::{events_of, is_loop_nest, signals_read, works_slot_by_slot};
+use crate::lower::vector::kernel::{
+    as_transposes, events_of, is_loop_nest, is_sparse, signals_read, stands_alone,
+    window_in_panels, works_slot_by_slot,
+};
 use crate::lower::vector::layout::Layouts;
 use crate::lower::vector::machine::{CACHE_LINE, ROWS_AHEAD};
 use crate::lower::vector::scatter::Scatter;
@@ -17,7 +20,7 @@ use crate::step::rate::Rate;
 use melior::ir::attribute::ArrayAttribute;
 use melior::ir::{Attribute, OperationRef, Value};
 use mlir_bridge::{Editor, Element, OpError, Shaped, ValueId, View};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// The most frames in one call of a batch. Enough that each weight, once in cache, is used often.
 const MOST_FRAMES: usize = 512;
@@ -128,6 +131,9 @@ impl<'s, 'c: 'a, 'a> Needs<'s, 'c, 'a> {
             || schedule.phases.iter().flat_map(|phase| phase.stages.iter().flatten().copied());
         let (readers, lanes) = (readers_from_memory(schedule, ops()), machine.lanes);
         let readers = |value: Value| readers.get(&value.into()).map_or(&[][..], Vec::as_slice);
+        let convolutions = ops().filter(|&op| window_in_panels(op).is_some());
+        let read_in_runs: HashSet<ValueId> =
+            convolutions.flat_map(events_of).map(|events| events.result().into()).collect();
         let mut needs = Self { schedule, found: Vec::new() };
         for op in ops() {
             let (result, turn) = (results(op)[0], schedule.turn_of(op));
@@ -136,13 +142,21 @@ impl<'s, 'c: 'a, 'a> Needs<'s, 'c, 'a> {
                 // Events are stored a vector at a time, and read ahead, past the last one.
                 let count = layout.slots() + lanes.max(ROWS_AHEAD);
                 needs.add(op, LIST, Shaped::new(Element::I32, &[count]), readers(result));
-                if !readers(result).iter().all(|reader| reader.shares_function_with(turn)) {
+                let is_apart = |reader: &Turn| !reader.shares_function_with(turn);
+                if readers(result).iter().any(is_apart) || read_in_runs.contains(&result.into()) {
                     let marks = Shaped::new(Element::I32, &[layout.vectors() + 1]);
                     needs.add(op, MARKS, marks, readers(result)).lifetime = None;
                 }
                 continue;
             }
-            if let Some(window) = Window::of(op).filter(|_| events_of(op).is_some()) {
+            if is_sparse(op) {
+                // The lists' padding is added to a spare vector.
+                let sums = Shaped::new(shaped(result).element, &[layout.slots() + lanes]);
+                needs.add(op, SUMS, sums, &[]).lifetime = None;
+            }
+            if let Some(window) =
+                Window::of(op).filter(|_| events_of(op).is_some() && !stands_alone(op))
+            {
                 let scatter = Scatter::new(op, &window, lanes);
                 needs
                     .add(op, SUMS, Shaped::new(scatter.accumulator, &[scatter.sums()]), &[])
@@ -160,8 +174,8 @@ impl<'s, 'c: 'a, 'a> Needs<'s, 'c, 'a> {
                     Shaped::new(shaped(value).element, &[count]),
                     readers(value),
                 );
-                if is_loop_nest(op) {
-                    // Its loops never write the rest of the last vector, which must not hold garbage.
+                if is_loop_nest(op) || as_transposes(op).is_some() {
+                    // It never writes the holes, which must not hold garbage.
                     need.lifetime = None;
                 }
             }

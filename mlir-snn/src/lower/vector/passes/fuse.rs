@@ -10,7 +10,8 @@
 use crate::dialect::forms::results;
 use crate::dialect::{self as snn, DelayOp, EventsOp, LinearOp};
 use crate::lower::vector::kernel::{
-    has_narrow_sums, is_computed, is_loop_nest, signals_read, weight_bytes, works_slot_by_slot,
+    has_narrow_sums, in_panels, is_computed, signals_read, stands_alone, weight_bytes,
+    works_slot_by_slot,
 };
 use crate::lower::vector::layout::{LAYOUT, Layouts};
 use crate::lower::vector::schedule::{Phase, Schedule};
@@ -30,6 +31,10 @@ const LONGEST_CHAIN: usize = 96;
 
 /// In a batch, larger weights are applied to many frames while they are in cache.
 const BLOCKED_FROM_BYTES: usize = 32 << 10;
+
+/// A convolution uses each weight at many positions of one frame. It waits for other frames only if
+/// its weights would not stay in cache from one to the next.
+const CONVOLUTION_BLOCKED_FROM_BYTES: usize = 512 << 10;
 
 /// In a stream, more byte weights than this gain more from 16-bit sums than from fusion.
 const NARROW_FROM_BYTES: usize = 128 << 10;
@@ -83,7 +88,7 @@ impl<'c: 'a, 'a> Copier<'_, 'c, 'a> {
         let (rates, b) = (Rates::of(step), step.builder());
         let mut writable = |value: Value<'c, 'a>, model, is_once: bool| {
             let is_swept =
-                |op| is_computed(op) && !is_loop_nest(op) && LinearOp::cast(op).is_none();
+                |op| is_computed(op) && !stands_alone(op) && LinearOp::cast(op).is_none();
             if defining_op(value).is_some_and(is_swept)
                 && (is_once || rates.get(value) != Rate::First)
             {
@@ -239,7 +244,10 @@ impl<'c: 'a, 'a> Planner<'c, 'a> {
     }
 
     fn should_block(&self, number: usize) -> bool {
-        LinearOp::cast(self.ops[number]).is_some_and(|op| match self.machine.tuning {
+        let is_convolution = LinearOp::cast(self.ops[number]).is_none();
+        in_panels(self.ops[number]).is_some_and(|op| match self.machine.tuning {
+            Tuning::Batch if is_convolution => weight_bytes(op) > CONVOLUTION_BLOCKED_FROM_BYTES,
+            Tuning::Stream if is_convolution => false,
             Tuning::Batch => weight_bytes(op) > BLOCKED_FROM_BYTES,
             Tuning::Stream => {
                 has_narrow_sums(op, self.machine) && weight_bytes(op) > NARROW_FROM_BYTES
@@ -251,8 +259,8 @@ impl<'c: 'a, 'a> Planner<'c, 'a> {
     fn can_fuse(&self, source: usize, user: usize) -> bool {
         let op = self.ops[source];
         // Without vectors, a panel's worth of unrolled neurons would only spill and fill the flash.
-        let is_apart = self.machine.lanes == 1 && LinearOp::cast(op).is_some();
-        !self.starts_stage[user] && !is_loop_nest(op) && !is_apart
+        let is_apart = self.machine.lanes == 1 && in_panels(op).is_some();
+        !self.starts_stage[user] && !stands_alone(op) && !is_apart
     }
 
     fn choose_earliest_levels(&mut self) {
@@ -339,8 +347,13 @@ impl<'c: 'a, 'a> Planner<'c, 'a> {
         }
         let stages = (0..self.ops.len()).into_group_map_by(|&number| stages.find_mut(number));
 
+        // A stage that reads no state need not wait for the step before, so the CPU can start it early.
+        let readers: HashSet<_> = self.states.iter().flat_map(|state| &state.readers).collect();
+        let order = |stage: &Vec<usize>| {
+            (self.times[stage[0]], stage.iter().any(|op| readers.contains(op)), stage[0])
+        };
         let (mut phases, mut last) = (Vec::<Phase>::new(), None::<Time>);
-        for stage in stages.into_values().sorted_by_key(|stage| (self.times[stage[0]], stage[0])) {
+        for stage in stages.into_values().sorted_by_key(order) {
             let time = self.times[stage[0]];
             let ops = stage.into_iter().map(|number| self.ops[number]).collect();
             match phases.last_mut() {

@@ -9,8 +9,12 @@ use crate::dialect::constants::is_constant;
 use crate::dialect::forms::results;
 use crate::dialect::{self as snn, DelayOp, GatherOp, Window, attributes, constant, shaped};
 use crate::lower::vector::Machine;
-use crate::lower::vector::kernel::{is_computed, is_loop_nest, signals_read, works_slot_by_slot};
-use crate::lower::vector::layout::{Image, LAYOUT, Layout};
+use crate::lower::vector::kernel::{
+    KERNEL, TRANSPOSES, is_computed, is_loop_nest, signals_read, window_in_panels,
+    works_slot_by_slot,
+};
+use crate::lower::vector::layout::{Image, LAYOUT, Layout, Layouts};
+use crate::lower::vector::transposition::Transposition;
 use crate::step::Step;
 use crate::transform::prune;
 use melior::ir::operation::OperationLike;
@@ -42,7 +46,9 @@ pub fn assign_layouts<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Result<(), OpError
     let b = step.builder();
     for state in &mut step.states {
         let layout = chooser.layout(state.before);
-        state.after = chooser.in_layout(b, state.after, &layout);
+        if !is_constant(state.after) {
+            state.after = chooser.in_layout(b, state.after, &layout);
+        }
         state.label.set_other(b.context(), LAYOUT, layout.to_attribute(b.context()));
     }
     for output in &mut step.outputs {
@@ -58,7 +64,18 @@ pub fn assign_layouts<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Result<(), OpError
         attributes::copy(editor, op.operation(), view);
         editor.replace(op.operation(), &results(view));
     }
+    mark_transposes(editor, lanes)?;
     prune(editor)
+}
+
+fn mark_transposes<'c: 'a, 'a>(editor: &Editor<'c, 'a>, lanes: usize) -> Result<(), OpError<'c>> {
+    let step = Step::find(editor.module())?;
+    let layouts = Layouts::of(&step, lanes);
+    for op in step.ops().into_iter().filter_map(GatherOp::cast) {
+        let blocks = Transposition::of(op, &layouts.get(op.input()), &layouts.get(op.updated()[0]));
+        editor.set_attribute::<str>(op.operation(), KERNEL, blocks.map(|_| TRANSPOSES));
+    }
+    Ok(())
 }
 
 fn families(step: &Step) -> HashMap<ValueId, usize> {
@@ -140,25 +157,32 @@ impl<'c: 'a, 'a> Chooser<'_, 'c, 'a> {
         for (index, operand) in op.operands().enumerate().collect::<Vec<_>>() {
             let is_owned_state = DelayOp::cast(op).is_some() && index > 0;
             let needed = match () {
-                () if is_owned_state || !read.contains(&operand) => continue,
+                () if is_owned_state => continue,
+                // A constant is arranged as its user needs it, unless its events are listed.
+                () if !read.contains(&operand) && (index > 0 || window_in_panels(op).is_none()) => {
+                    continue;
+                }
                 () if works_slot_by_slot(op) => layout.clone(),
                 () if is_loop_nest(op) => Layout::plain(shaped(operand).count(), self.lanes),
-                // It finds its input's elements through a table, so any layout will do.
-                () => continue,
+                () => match window_in_panels(op) {
+                    Some(window) => Image::before(&window, self.lanes).layout(self.lanes),
+                    // It finds its input's elements through a table, so any layout will do.
+                    None => continue,
+                },
             };
             let arranged = self.in_layout(b, operand, &needed);
             self.editor.set_operand(op, index, arranged);
         }
     }
 
-    /// The signal itself if it has this layout, or else a copy. A constant is arranged as needed.
+    /// The signal itself if it has this layout, or else a copy.
     fn in_layout(
         &mut self,
         b: Builder<'c, 'a>,
         value: Value<'c, 'a>,
         layout: &Layout,
     ) -> Value<'c, 'a> {
-        if is_constant(value) || self.layout(value) == *layout {
+        if self.layout(value) == *layout {
             return value;
         }
         *self.copies.entry((value.into(), layout.clone())).or_insert_with(|| {

@@ -5,6 +5,7 @@ mod events;
 mod expand;
 mod fold_shifts;
 mod fuse;
+mod kernels;
 mod layouts;
 mod moves;
 
@@ -13,5 +14,6 @@ pub use events::{input_to_list, list_events};
 pub use expand::expand;
 pub use fold_shifts::fold_shifts;
 pub use fuse::fuse;
+pub use kernels::choose_kernels;
 pub use layouts::assign_layouts;
 pub use moves::compose_moves;
