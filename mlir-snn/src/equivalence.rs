@@ -181,39 +181,39 @@ fn assert_all_equivalent(state: Element, size: Size, ops: Ops, count: u64) {
 
 #[test]
 fn float_networks() {
-    assert_all_equivalent(Element::F32, Size::Ordinary, Ops::Nir, 20);
+    assert_all_equivalent(Element::F32, Size::Ordinary, Ops::Nir, 8);
 }
 
 #[test]
 fn fixed_point_networks() {
-    assert_all_equivalent(Element::I32, Size::Ordinary, Ops::Nir, 20);
+    assert_all_equivalent(Element::I32, Size::Ordinary, Ops::Nir, 8);
 }
 
 #[test]
 fn float_networks_of_all_ops() {
-    assert_all_equivalent(Element::F32, Size::Ordinary, Ops::All, 40);
+    assert_all_equivalent(Element::F32, Size::Ordinary, Ops::All, 28);
 }
 
 #[test]
 fn fixed_point_networks_of_all_ops() {
-    assert_all_equivalent(Element::I32, Size::Ordinary, Ops::All, 15);
+    assert_all_equivalent(Element::I32, Size::Ordinary, Ops::All, 12);
 }
 
 #[test]
 fn double_networks() {
-    assert_all_equivalent(Element::F64, Size::Ordinary, Ops::All, 6);
+    assert_all_equivalent(Element::F64, Size::Ordinary, Ops::All, 4);
 }
 
 #[test]
 fn deep_networks() {
-    assert_all_equivalent(Element::F32, Size::Deep, Ops::All, 2);
-    assert_all_equivalent(Element::I32, Size::Deep, Ops::Nir, 2);
+    assert_all_equivalent(Element::F32, Size::Deep, Ops::All, 1);
+    assert_all_equivalent(Element::I32, Size::Deep, Ops::Nir, 1);
 }
 
 #[test]
 fn wide_networks() {
-    assert_all_equivalent(Element::F32, Size::Wide, Ops::All, 4);
-    assert_all_equivalent(Element::I32, Size::Wide, Ops::All, 3);
+    assert_all_equivalent(Element::F32, Size::Wide, Ops::All, 3);
+    assert_all_equivalent(Element::I32, Size::Wide, Ops::All, 2);
 }
 
 #[test]

@@ -2,9 +2,11 @@
 
 use super::bounds::Bound;
 use super::{Generator, Ops, Size};
+use crate::dialect::attributes::NODE;
 use crate::dialect::forms::reshape;
 use crate::dialect::shaped;
-use melior::ir::Value;
+use melior::ir::{OperationRef, Value};
+use mlir_bridge::defining_op;
 
 /// An op that would make a signal larger than this is left out.
 pub const MOST_ELEMENTS: usize = 2500;
@@ -47,6 +49,13 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
             Self::state_read_late,
             Self::shuffled_state,
             |all, signal| Some(all.delay(signal)),
+            // What follows may then work on a constant alone.
+            |all, signal| Some(all.constant_like(signal, &shaped(signal).shape)),
+            |all, signal| {
+                let wide = all.wide(signal);
+                let input = all.tamed(wide);
+                Some(all.neurons(input))
+            },
         ];
         for _ in 0..self.rng.usize(0..=longest) {
             self.seen.push(signal);
@@ -55,6 +64,10 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
                     break next;
                 }
             };
+            // The stored form takes another way for an op that has a name.
+            if let Some(op) = defining_op::<OperationRef>(signal).filter(|_| self.one_in(3)) {
+                self.b.annotate::<str>(op, NODE, &format!("node{}", self.seen.len()));
+            }
             // An output is stored, so one after every op would hide faults in fusing them.
             if self.one_in(3) {
                 self.output(signal);
@@ -82,9 +95,12 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
 
     /// As [`Self::partner`], but it may be a constant.
     pub(super) fn operand(&mut self, model: Value<'c, 'a>, shape: &[usize]) -> Value<'c, 'a> {
-        let Some(largest) = self.pick(&[Some(0), Some(1), Some(2), None, None, None, None]) else {
-            return self.partner(model, shape);
-        };
+        if self.one_in(3) { self.constant_like(model, shape) } else { self.partner(model, shape) }
+    }
+
+    /// All 0, or 0 and 1, or up to 2.
+    fn constant_like(&mut self, model: Value<'c, 'a>, shape: &[usize]) -> Value<'c, 'a> {
+        let largest = self.rng.i64(0..=2);
         let element = shaped(model).element;
         let constant = self.constant(element, shape, |all| all.rng.i64(0..=largest).into());
         self.bounded(constant, Bound::SMALL)

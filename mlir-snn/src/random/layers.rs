@@ -84,11 +84,7 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
             self.output(current);
         }
 
-        let mut spikes = if self.beyond_nir(2) {
-            self.arithmetic_neurons(current)
-        } else {
-            self.named_neurons(current)
-        };
+        let mut spikes = self.neurons(current);
         if self.one_in(4) {
             spikes = self.delay(spikes);
         }
@@ -99,6 +95,11 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
         let pooled = self.summing_pool(spikes);
         pooled.inspect(|&pooled| self.output(pooled));
         self.coarse.push(pooled.unwrap_or(spikes));
+    }
+
+    /// Returns their spikes.
+    pub(super) fn neurons(&mut self, input: Value<'c, 'a>) -> Value<'c, 'a> {
+        if self.beyond_nir(2) { self.arithmetic_neurons(input) } else { self.named_neurons(input) }
     }
 
     fn previous_spikes(&mut self, shape: &[usize]) -> Value<'c, 'a> {
