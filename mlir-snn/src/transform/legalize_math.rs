@@ -65,7 +65,7 @@ fn bounded_power<'c: 'a, 'a>(
         Element::F16 => 15.98,
         Element::BF16 => 127.5,
         Element::F32 => 127.999,
-        _ => 1023.999_999,
+        _ => 1_023.999_999,
     };
     let largest = b.like(x, log2_of_largest / log2_of_base);
     // LLVM would drop a second select on the mask below. And on a CPU without floats, `minimumf`
