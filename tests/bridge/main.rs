@@ -1,5 +1,6 @@
 //! Typed builders and views, edits and the JIT, as a user of `mlir-bridge` meets them.
 
+mod modules;
 mod rebuild;
 mod symbols;
 
@@ -68,9 +69,17 @@ fn parse_errors_have_the_name_line_and_column() {
 #[test]
 fn deep_nesting_is_refused_but_brackets_in_text_do_not_count() {
     let context = context();
-    for opening in ["module {", "func.func private @f() attributes {a = [", "!t = tuple<() -> "] {
+    let openings = [
+        ("module {", 2056),
+        ("func.func private @f() attributes {a = [", 5141),
+        ("!t = tuple<() -> ", 4347),
+    ];
+    for (opening, column) in openings {
         let error = parse(&context, opening.repeat(100_000).as_bytes(), "deep").err().unwrap();
-        assert_eq!(error.to_string(), "deep:1: brackets are nested more than 256 deep, the limit");
+        assert_eq!(
+            error.to_string(),
+            format!("deep:1:{column}: brackets are nested more than 256 deep, the limit")
+        );
     }
     let text = "(".repeat(300);
     parse(

@@ -32,6 +32,23 @@ fn folds_and_rules_run_under_canonicalize() {
 }
 
 #[test]
+fn result_types_are_inferred_in_rust_for_the_parser_the_builder_and_the_verifier() {
+    let context = context();
+    let with = |line| function(&context, &format!("{line} \n return %x, %z : i64, i8"));
+    let module = with("%a = lab.join %x, %z : i64, i8").unwrap();
+    let parsed = find_all::<JoinOp>(module.as_operation())[0];
+    let built = join(parsed.result(), parsed.low()).build(Location::unknown(&context)).unwrap();
+    let types = [parsed.result().r#type(), built.result(0).unwrap().r#type()];
+    assert_eq!(types.map(|found| found.to_string()), ["i72", "i80"]);
+
+    let stated = with(r#"%a = "lab.join"(%x, %z) : (i64, i8) -> i64"#).err().unwrap();
+    assert!(stated.contains("'i72' are incompatible with return type(s)"), "{stated}");
+    let refused =
+        with("%f = arith.constant 1.0 : f32 \n %a = lab.join %x, %f : i64, f32").err().unwrap();
+    assert!(refused.starts_with("f.mlir:3:7: 'lab.join' op joins only integers"), "{refused}");
+}
+
+#[test]
 fn the_driver_revisits_what_a_pattern_makes() {
     let context = context();
     let mut module =

@@ -11,8 +11,9 @@ use mlir_bridge::dialect::arith;
 use mlir_bridge::melior::Context;
 use mlir_bridge::melior::ir::attribute::IntegerAttribute;
 use mlir_bridge::melior::ir::operation::OperationLike;
+use mlir_bridge::melior::ir::r#type::IntegerType;
 use mlir_bridge::melior::ir::{Attribute, Location, Operation, Type, TypeLike, Value, ValueLike};
-use mlir_bridge::{Build, Complaint, Folded, Pattern, View};
+use mlir_bridge::{Build, Complaint, Folded, Pattern, View, context_of};
 
 mlir_bridge::include_dialect!("lab");
 
@@ -37,6 +38,14 @@ impl Hooks for Dialect {
             }
             _ => Ok(()),
         }
+    }
+
+    fn infer_result_types<'c: 'a, 'a>(op: Op<'c, 'a>) -> Result<Vec<Type<'c>>, Complaint<'c>> {
+        let op = op.operation();
+        let width = |operand: Value| IntegerType::try_from(operand.r#type()).map(|x| x.width());
+        let bits =
+            op.operands().map(width).sum::<Result<u32, _>>().map_err(|_| "joins only integers")?;
+        Ok(vec![IntegerType::new(context_of(op.location()), bits).into()])
     }
 
     fn fold<'c: 'a, 'a>(

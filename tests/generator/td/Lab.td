@@ -1,6 +1,7 @@
 include "mlir-ods/Rust.td"
 include "mlir/Dialect/Arith/IR/ArithOps.td"
 include "mlir/IR/Properties.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
 
 def Lab_Dialect : Dialect {
   let name = "lab";
@@ -91,6 +92,13 @@ def Lab_SwapOp : Lab_Op<"swap", [Pure]> {
   let results = (outs I64:$first, I64:$second);
   let assemblyFormat = "$a `,` $b attr-dict";
   let hasFolder = 1;
+}
+
+// Its result has the bits of both operands.
+def Lab_JoinOp : Lab_Op<"join", [Pure, DeclareOpInterfaceMethods<InferTypeOpInterface>]> {
+  let arguments = (ins AnyType:$high, AnyType:$low);
+  let results = (outs AnySignlessInteger:$result);
+  let assemblyFormat = "$high `,` $low attr-dict `:` type($high) `,` type($low)";
 }
 
 def Lab_IsWide : RustPredicate<"is_wide", [RustValue], "Whether the value is an i64.">;
