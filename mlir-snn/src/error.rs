@@ -1,5 +1,6 @@
 //! What can go wrong, worded for the person who must mend it.
 
+use mlir_bridge::{Diagnostic, OpError};
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
@@ -81,6 +82,27 @@ pub enum Error {
         /// The buffer's length.
         given: usize,
     },
+    /// The network has no faithful form in fixed point, or none for these ranges of its inputs.
+    #[error("{0}")]
+    Unquantizable(Diagnostic),
+    /// Rounding an input to fixed point would wipe out its data.
+    #[error("{0}")]
+    TooCoarse(Coarseness),
+    /// A value in fixed point reached its limit, and that changed an output.
+    #[error(
+        "{site} in step {since} of sample {sample}, and that changes the output in step {step}; \
+         fixed point cannot hold this run, so run it in float, or with shorter samples or smaller inputs"
+    )]
+    Saturation {
+        /// What saturated, in words.
+        site: String,
+        /// The sample.
+        sample: usize,
+        /// The step in which it saturated.
+        since: usize,
+        /// The step in which the output changed.
+        step: usize,
+    },
     /// A network that was quantized without the ranges of its inputs cannot be embedded.
     #[error(
         "fixed point needs to know what the inputs will be: give -q with --whole-inputs \
@@ -147,6 +169,47 @@ impl Display for Overflow {
     }
 }
 
+/// How an input's steps in fixed point compare with its data.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Coarseness {
+    /// The input's name.
+    pub input: String,
+    /// The distance between the values that it can take.
+    pub step: f64,
+    /// The data's largest magnitude, outliers aside.
+    pub usual: f32,
+    /// The number of outliers.
+    pub outliers: u64,
+    /// The data's largest magnitude.
+    pub largest: f32,
+    /// A range that would suit the data, outliers aside.
+    pub range: f64,
+}
+
+impl Display for Coarseness {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self { input, step, usual, outliers, largest, range } = self;
+        write!(
+            formatter,
+            "in fixed point, input '{input}' has steps of {step}, which is too coarse"
+        )?;
+        if *outliers == 0 {
+            return write!(
+                formatter,
+                " for data that reaches only {usual}; quantize it with --input-range {range}, \
+                 or --calibrate on data like this"
+            );
+        }
+        let plural = if *outliers == 1 { "" } else { "s" };
+        write!(
+            formatter,
+            ": the data is at most {usual} but for {outliers} outlier{plural} of up to \
+             {largest}; remove or clip the outlier{plural}, and quantize it with --calibrate on the \
+             rest or with --input-range {range}"
+        )
+    }
+}
+
 /// One thing that is wrong with a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
@@ -161,10 +224,14 @@ impl Error {
     pub fn file(path: &Path, message: impl Display) -> Self {
         Self::File { path: path.into(), problems: vec![Problem::general(message)] }
     }
+
+    pub(crate) fn unquantizable(refusal: OpError) -> Self {
+        Self::Unquantizable(Diagnostic::from(&refusal))
+    }
 }
 
-impl From<mlir_bridge::OpError<'_>> for Error {
-    fn from(error: mlir_bridge::OpError) -> Self {
+impl From<OpError<'_>> for Error {
+    fn from(error: OpError) -> Self {
         Self::Mlir(error.into())
     }
 }

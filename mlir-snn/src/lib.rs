@@ -54,7 +54,7 @@ pub use check::{NodeReport, Report, check};
 pub use compile::{CompileOptions, Lowering};
 pub use dialect::context;
 pub use embed::{EmbedOptions, Embedded};
-pub use error::{Error, Overflow, Problem, Result, Side};
+pub use error::{Coarseness, Error, Overflow, Problem, Result, Side};
 pub use identify::{Difference, Identification, identify};
 pub use lower::Tuning;
 pub use model::Model;

@@ -225,7 +225,8 @@ impl Model {
         edit(&mut module, |editor| {
             transform::to_values(editor)?;
             quantize(editor, ranges)
-        })?;
+        })
+        .map_err(Error::unquantizable)?;
         Ok(Self { has_locations: self.has_locations, ..Self::new(module, Constants::Finite)? })
     }
 

@@ -44,7 +44,7 @@ func.func @snn_forward_step(%x: tensor<2x4xf32> {snn.name = "image"},
   %faded = arith.mulf %a, %half : !t
   %a1 = arith.addf %faded, %spikes : !t
 
-  %open = math.tanh %flat : !t
+  %open = math.tanh %flat {snn.node = "gate"} : !t
   %gated = arith.mulf %open, %spikes {snn.node = "gate"} : !t
   %decay = arith.constant dense<[0.5, 0.5, 0.75, 0.75]> : !t
   %s, %u1 = snn.lif ins(%gated) state(%u) out(%empty) decay(%decay : !t)

@@ -2,8 +2,8 @@
 // and other functions.
 
 // DEFINE: %{opt} = snn-opt --allow-unregistered-dialect --mlir-print-debuginfo --mlir-print-local-scope
-// DEFINE: %{stored} = FileCheck %s --check-prefixes=ALL,STORED
-// DEFINE: %{values} = FileCheck %s --check-prefixes=ALL,VALUES
+// DEFINE: %{stored} = FileCheck %s --check-prefixes=ALL,STORED,BUFFER
+// DEFINE: %{values} = FileCheck %s --check-prefixes=ALL,VALUES,BUFFER
 
 // RUN: snn export %s | %{opt} | %{stored}
 // RUN: snn export %s -o %t.mlirbc && %{opt} %t.mlirbc | %{stored}
@@ -27,6 +27,11 @@
 // RUN: %{opt} %t.values.mlir --snn-expand | %{values}
 // RUN: %{opt} %s --convert-snn-to-linalg | %{stored}
 
+// Quantizing replaces each buffer with others, of other types.
+// RUN: snn export %s -q | %{opt} | FileCheck %s --check-prefixes=ALL,STORED
+// RUN: %{opt} %s --snn-quantize | FileCheck %s --check-prefixes=ALL,STORED
+// RUN: %{opt} %t.values.mlir --snn-quantize | FileCheck %s --check-prefixes=ALL,VALUES
+
 // ALL:         module attributes {lab.board = #lab.board<"rev 2">}
 // STORED-DAG:    memref.global "private" constant @w {{.*}}alignment = 64 : i64, lab.bank = 3 : i64{{.*}} loc("weights.npz":1:1)
 // STORED-DAG:    memref.global constant @levels
@@ -36,8 +41,9 @@
 // ALL-SAME:        {lab.pin = 8 : i64, snn.name = "result"
 // ALL-SAME:        lab.author = "a tool"
 // VALUES-DAG:      arith.constant {{.*}}lab.bank = 3 : i64{{.*}} loc("weights.npz":1:1)
-// ALL-DAG:         {lab.scratch} : {{.*}} loc("model.py":2:1)
-// ALL-DAG:         lab.core = 0 : i64, snn.node = "fc"
+// BUFFER-DAG:      {lab.scratch} : {{.*}} loc("model.py":2:1)
+// ALL-DAG:         lab.core = 0 : i64
+// ALL-DAG:         snn.node = "fc"
 // ALL-DAG:         loc("fc"("model.py":3:1))
 // ALL-DAG:         lab.core = 1 : i64, snn.node = "skip"
 // ALL-DAG:         loc("model.py":4:1)

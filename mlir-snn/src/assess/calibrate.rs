@@ -4,7 +4,7 @@ use super::resolution::{Histogram, Rounding, Unresolved};
 use crate::data::{Block, Extent, Inputs};
 use crate::dialect::{RescaleOp, SynapseOpInterface, shaped};
 use crate::driver::Driver;
-use crate::error::{Error, Result};
+use crate::error::{Coarseness, Error, Result};
 use crate::quantize::flow::producer;
 use crate::quantize::moves::moved;
 use crate::quantize::{InputRange, power_of_two_above, quantize};
@@ -26,7 +26,7 @@ pub fn calibrate(network: &DetachedModule, data: &mut Inputs) -> Result<Vec<Inpu
     if !ranges.iter().all(|range| range.fits_i8()) {
         let context = crate::driver::private_context();
         let mut driver = Driver::new(&context, network, &[], None)?;
-        driver.change(|editor| quantize(editor, &ranges))?;
+        driver.change(|editor| Ok(quantize(editor, &ranges)))?.map_err(Error::unquantizable)?;
         check_resolution(&roundings(&driver.step()?), data, u64::MAX)?;
     }
     Ok(ranges)
@@ -92,28 +92,11 @@ pub fn check_resolution(
         }
     }
     let first = ports.iter().zip(&histograms).find_map(|((name, rounding), histogram)| {
-        Some(explain(name, rounding.as_ref()?.step, &histogram.as_ref()?.unresolved()?))
+        let Unresolved { usual, largest, outliers } = histogram.as_ref()?.unresolved()?;
+        let (step, range) = (rounding.as_ref()?.step, power_of_two_above(usual.into()));
+        Some(Coarseness { input: name.clone(), step, usual, outliers, largest, range })
     });
-    first.map_or(Ok(()), |why| Err(Error::Request(why)))
-}
-
-fn explain(name: &str, step: f64, data: &Unresolved) -> String {
-    let Unresolved { usual, largest, outliers } = data;
-    let range = power_of_two_above((*usual).into());
-    let problem =
-        format!("in fixed point, input '{name}' has steps of {step}, which is too coarse");
-    if *outliers == 0 {
-        return format!(
-            "{problem} for data that reaches only {usual}; quantize it with --input-range {range}, \
-             or --calibrate on data like this"
-        );
-    }
-    let plural = if *outliers == 1 { "" } else { "s" };
-    format!(
-        "{problem}: the data is at most {usual} but for {outliers} outlier{plural} of up to \
-         {largest}; remove or clip the outlier{plural}, and quantize it with --calibrate on the \
-         rest or with --input-range {range}"
-    )
+    first.map_or(Ok(()), |found| Err(Error::TooCoarse(found)))
 }
 
 fn blocks(Extent { samples, steps, .. }: Extent) -> impl Iterator<Item = Block> {

@@ -68,6 +68,7 @@ pub fn blame(path: &Path) -> impl Fn(Error) -> Error {
         {
             Error::file(path, mlir_bridge::Error::Diagnostics(all))
         }
+        Error::Unquantizable(ref diagnostic) if diagnostic.position.is_some() => error,
         Error::File { .. } | Error::Mlir(_) | Error::Overflow(_) => error,
         other => Error::file(path, other),
     }

@@ -154,7 +154,15 @@ impl<'c: 'a, 'a> NeuronStep<'_, 'c, 'a> {
             Some(Reset::ZeroFirst) => {
                 b.select(b.above(old, self.or_zero(Parameter::Threshold)), b.like(old, 0), old)
             }
-            _ => old,
+            Some(
+                Reset::Value
+                | Reset::Subtract
+                | Reset::SubtractLate
+                | Reset::SubtractOnce
+                | Reset::ZeroLate
+                | Reset::None,
+            )
+            | None => old,
         }
     }
 

@@ -57,12 +57,14 @@ fn lower<'c: 'a, 'a>(b: Builder<'c, 'a>, op: Op<'c, 'a>) -> Result<(), String> {
     if let Some(op) = ElementwiseOpInterface::cast(raw) {
         return each_element(b, op);
     }
-    match (SynapseOpInterface::cast(raw), PoolOpInterface::cast(raw), Window::of(raw), op) {
-        (Some(op), _, window, _) => synapse(b, op, window),
-        (_, Some(op), Some(window), _) => pool(b, op, &window),
-        (.., Op::Delay(op)) => delay(b, op),
-        (.., Op::Gather(op)) => gather(b, op),
-        _ => return Err("has no plain lowering".into()),
+    if let Some(op) = SynapseOpInterface::cast(raw) {
+        synapse(b, op, Window::of(raw));
+    } else if let Some((op, window)) = PoolOpInterface::cast(raw).zip(Window::of(raw)) {
+        pool(b, op, &window);
+    } else if let Some(op) = DelayOp::cast(raw) {
+        delay(b, op);
+    } else {
+        gather(b, GatherOp::cast(raw).ok_or("has no plain lowering")?);
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use super::domains::Domains;
 use super::flow::{Flow, is_addition, producer};
+use super::magnitude::Magnitude;
 use super::neurons::{Neurons, Reach, StateKind};
 use super::{InputRange, largest, parameter};
 use crate::dialect::{
@@ -19,16 +20,6 @@ const LIKELY_COUNT: f64 = 4.0;
 
 /// How far a range that was given is exceeded at most: it is rounded up, with room to spare.
 const INPUT_HEADROOM: f64 = 4.0;
-
-#[derive(Clone, Copy)]
-pub struct Magnitude {
-    /// One typical contribution, such as one spike through one weight. It must be well resolved.
-    pub grain: f64,
-    /// What it is unlikely to pass.
-    pub likely: f64,
-    /// What it would reach in the worst case.
-    pub worst: f64,
-}
 
 pub struct Magnitudes {
     of: HashMap<ValueId, Magnitude>,

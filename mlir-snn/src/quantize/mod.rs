@@ -10,6 +10,7 @@ mod details;
 mod domains;
 mod float_nodes;
 pub(crate) mod flow;
+mod magnitude;
 mod magnitudes;
 pub(crate) mod moves;
 pub(crate) mod neurons;

@@ -4,7 +4,7 @@
 //! and one that all neurons share costs no product.
 
 use super::flow::Flow;
-use super::magnitudes::Magnitude;
+use super::magnitude::Magnitude;
 use super::sensitivity::Sensitivity;
 use super::{largest, parameter, power_of_two_above};
 use crate::dialect::{Coefficient, Dynamics, NeuronOpInterface, Parameter};

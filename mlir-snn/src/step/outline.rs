@@ -51,7 +51,11 @@ pub fn outline<'c: 'a, 'a>(step: &Step<'c, 'a>) -> Vec<Row> {
             rows.push(plain_row(&state.label.name, "state", state.before));
         }
     }
+    let mut first_of_node = HashMap::new();
     for &op in &ops {
+        if let Some(name) = node(op).filter(|_| is_arithmetic(op)) {
+            groups.join(*first_of_node.entry(name).or_insert(results(op)[0]), results(op)[0]);
+        }
         let is_part = |&operand: &Value| defining_op(operand).is_some_and(|op| node(op).is_none());
         op.operands().filter(is_part).for_each(|operand| _ = groups.join(results(op)[0], operand));
     }

@@ -5,7 +5,7 @@ use melior::ir::{Location, Module};
 use mlir_bridge::dialect::func;
 use mlir_bridge::{Builder, Element, Position, Shaped, find_all};
 use mlir_snn::dialect::{self as snn, NeuronOpInterface, Reset, SynapseOpInterface};
-use mlir_snn::{CompileOptions, Error, ImportOptions, Model, Program, Side, Tuning};
+use mlir_snn::{CompileOptions, Error, ImportOptions, InputRange, Model, Program, Side, Tuning};
 
 fn digits(tuning: Tuning) -> Program {
     let context = mlir_snn::context();
@@ -72,6 +72,10 @@ fn each_cause_of_an_error_has_its_case_and_its_data() {
     assert!(
         matches!(refusal(printing), Error::UnknownStage { known, .. } if known.contains(&"snn-fuse".into()))
     );
+    let Err(Error::Unquantizable(refusal)) = model.quantize(&[InputRange::Real(-1.0)]) else {
+        panic!()
+    };
+    assert!(refusal.message.contains("must be a positive number"), "{refusal}");
     let embedded = model.quantize(&[]).unwrap().embed(&Default::default());
     assert!(matches!(embedded, Err(Error::NoInputRange)));
 

@@ -10,6 +10,7 @@ mod fixed_point;
 mod formats;
 mod frameworks;
 mod labels;
+mod layering;
 mod layers;
 mod library;
 mod overflow;

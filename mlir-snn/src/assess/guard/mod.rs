@@ -112,12 +112,8 @@ impl Guard {
                 frames.extend(each.map(|(values, &size)| &values[frame * size..][..size]));
                 let state = &mut samples[sample - block.samples.start];
                 if let Some(Change { site, since }) = state.step(layout, &frames, step, steps) {
-                    let site = &layout.sites[site].description;
-                    return Err(Error::Request(format!(
-                        "{site} in step {since} of sample {sample}, and that changes the output \
-                         in step {step}; fixed point cannot hold this run, so run it in float, or \
-                         with shorter samples or smaller inputs"
-                    )));
+                    let site = layout.sites[site].description.clone();
+                    return Err(Error::Saturation { site, sample, since, step });
                 }
             }
             Ok(())
