@@ -2,6 +2,10 @@
 
 use crate::record::Site;
 
+/// The cure for a function that cannot be run step by step at all.
+const AS_ONE_STEP: &str = "Or put the batch axis first and give time_axis=None, for a model that \
+    takes all steps at once";
+
 /// A reason, and the place in the user's code that it concerns.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{site}: {reason}")]
@@ -55,13 +59,13 @@ pub enum Reason {
     #[error(
         "the steps differ: step {0} does not do here what the last steps do, and a model repeats \
          one step. Use the same ops and parameters at every step; give what changes with time as \
-         part of the input, and what is special at first as an initial state"
+         part of the input, and what is special at first as an initial state. {AS_ONE_STEP}"
     )]
     StepsDiffer(usize),
     #[error(
         "this looks ahead: the result for step {result} needs the input of step {input}, and a \
          model sees one step at a time. Use only earlier steps (pad a convolution over time on the \
-         left alone), and check that time_axis is right"
+         left alone), and check that time_axis is right. {AS_ONE_STEP}"
     )]
     LooksAhead { result: usize, input: usize },
     #[error(

@@ -111,7 +111,7 @@ fn roll(recording: &mut Recording) -> Result<Network, Refusal> {
 
 impl<F: Function> Runs<'_, F> {
     fn capture(&mut self, size: Size) -> Result<Capture, Failure<F::Error>> {
-        let mut first = self.function.run(size, Trace::new(self.time_axis, true))?;
+        let mut first = self.function.run(size, Trace::new(self.time_axis, None))?;
         let fingerprints: HashSet<_> = first.graph.fingerprints().into_iter().collect();
         let network = roll(&mut first);
 
@@ -124,11 +124,11 @@ impl<F: Function> Runs<'_, F> {
         };
         if matches!(longer, Likeness::Raised) {
             // That put the state back, which would hide a missing reset.
-            self.run(size)?;
+            self.run(size, &first)?;
         }
         let counts = if let Likeness::Same(counts) = longer { Some(counts) } else { None };
         if counts.is_none() && !first.roots.is_empty() {
-            ensure_repeats(&fingerprints, &self.run(size)?)?;
+            ensure_repeats(&fingerprints, &self.run(size, &first)?)?;
         }
         let mut network = network?;
 
@@ -156,8 +156,8 @@ impl<F: Function> Runs<'_, F> {
         Ok(Capture { network, sites: first.sites, layout, steps, values: first.values })
     }
 
-    fn run(&mut self, size: Size) -> Result<Recording, Failure<F::Error>> {
-        self.function.run(size, Trace::new(self.time_axis, false))
+    fn run(&mut self, size: Size, first: &Recording) -> Result<Recording, Failure<F::Error>> {
+        self.function.run(size, Trace::new(self.time_axis, Some(first)))
     }
 
     fn compare(
@@ -166,7 +166,7 @@ impl<F: Function> Runs<'_, F> {
         first: &Recording,
         size: Size,
     ) -> Result<Likeness, Failure<F::Error>> {
-        let mut other = match self.run(size) {
+        let mut other = match self.run(size, first) {
             Err(Failure::Raised(_)) => return Ok(Likeness::Raised),
             other => other?,
         };

@@ -77,6 +77,10 @@ impl Trace {
         self.running.as_ref().is_some_and(|trace| trace.follows(storage))
     }
 
+    fn is_selection(&self, storage: u64) -> bool {
+        self.running.as_ref().is_some_and(|trace| trace.is_selection(storage))
+    }
+
     /// `op` has its name, whether it is random, and whether it reveals values.
     fn call(
         &mut self,

@@ -50,12 +50,15 @@ pub fn give(
                 || (is_earlier && likeness.way(node, class, HOPS) == Some(Way::Direct))
         };
         let Some(class) = classes.all.iter().copied().find(is_its_class) else { continue };
-        match attribute.as_deref() {
-            None => name(class, module.clone(), false),
-            Some(own) => {
-                let usual = USUAL_NAMES.iter().find(|(_, all)| all.contains(&own));
-                name(class, format!("{module}:{}", usual.map_or(own, |usual| usual.0)), true);
-            }
+        let usual = |own| {
+            USUAL_NAMES.iter().find(|(_, all)| all.contains(&own)).map_or(own, |usual| usual.0)
+        };
+        // The outermost module has no name.
+        match (module.is_empty(), attribute.as_deref().map(usual)) {
+            (true, None) => {}
+            (true, Some(own)) => name(class, own.into(), true),
+            (false, None) => name(class, module.clone(), false),
+            (false, Some(own)) => name(class, format!("{module}:{own}"), true),
         }
     }
 }

@@ -6,6 +6,7 @@
 mod algebra;
 mod aten;
 mod recording;
+mod selections;
 mod shuffle;
 mod signal;
 mod views;
@@ -31,6 +32,12 @@ type Obstacle = (Reason, usize);
 /// The sample whose values are kept for the check.
 const CHECKED_SAMPLE: usize = 0;
 
+/// A constant with this many elements is read in the first run only, unless PyTorch changes it.
+const LARGE_CONSTANT: usize = 1 << 16;
+
+/// A view of a storage that holds constants: the storage, the dtype, the offset and the axes.
+type ConstantView = (u64, Dtype, usize, Vec<Stride>);
+
 /// What a storage holds, where that depends on the input.
 struct Content {
     /// Its elements lie row by row as those of the storage do.
@@ -44,8 +51,11 @@ pub struct Trace {
     time_axis: Option<usize>,
     input_shape: Vec<usize>,
     storages: HashMap<u64, Content>,
+    selections: HashMap<u64, selections::Selection>,
     /// The views of constant storages that have been read.
-    constants: HashMap<(u64, Dtype, usize, Vec<Stride>), Signal>,
+    constants: HashMap<ConstantView, Signal>,
+    /// The large ones among them, and those of the first run.
+    weights: HashMap<ConstantView, Constant>,
     /// PyTorch's values for some nodes, if this run is the one to check.
     values: Option<HashMap<Id, Vec<f32>>>,
     /// The first call that let Python see the data.
@@ -55,14 +65,17 @@ pub struct Trace {
 }
 
 impl Trace {
-    pub(crate) fn new(time_axis: Option<usize>, keeps_values: bool) -> Self {
+    /// The run that has no `first` before it is the one to check.
+    pub(crate) fn new(time_axis: Option<usize>, first: Option<&Recording>) -> Self {
         Self {
             graph: Graph::default(),
             time_axis,
             input_shape: Vec::new(),
             storages: HashMap::default(),
+            selections: HashMap::default(),
             constants: HashMap::default(),
-            values: keeps_values.then(HashMap::default),
+            weights: first.map(|first| first.weights.clone()).unwrap_or_default(),
+            values: first.is_none().then(HashMap::default),
             branch: None,
             tags: HashMap::default(),
         }
@@ -100,6 +113,9 @@ impl Trace {
     /// arguments or results.
     pub fn call(&mut self, call: &Call) {
         self.graph.site = call.site;
+        if self.follow_selection(call).is_some() {
+            return;
+        }
         let read =
             aten::arguments_read(call).filter_map(|tensor| self.storages.get(&tensor.storage));
         let read = read.map(|content| content.signal.as_ref().err().cloned()).collect_vec();
@@ -137,7 +153,9 @@ impl Trace {
 
     /// Takes note of a module's output, or of the tensor in one of its attributes.
     pub fn tag(&mut self, module: usize, attribute: Option<String>, tensor: &Tensor) {
-        if let Ok(signal) = self.read(tensor) {
+        if !self.is_selection(tensor.storage)
+            && let Ok(signal) = self.read(tensor)
+        {
             self.tags.insert((module, attribute), signal);
         }
     }
@@ -206,13 +224,14 @@ impl Trace {
     }
 
     fn read(&mut self, tensor: &Tensor) -> Outcome {
+        if let Some(selection) = self.selections.get(&tensor.storage) {
+            return Ok(selection.all.clone());
+        }
         if tensor.count() == 0 {
             return Err(Reason::unsupported("an op on an empty tensor"));
         }
         let Some(content) = self.storages.get(&tensor.storage) else {
-            let key = (tensor.storage, tensor.dtype, tensor.offset, tensor.axes.clone());
-            let read = || read_constant(&mut self.graph, tensor);
-            return Ok(self.constants.entry(key).or_insert_with(read).clone());
+            return Ok(self.read_constant(tensor));
         };
         if content.dtype != tensor.dtype {
             return Err(Reason::unsupported("a view as another dtype"));
@@ -220,6 +239,34 @@ impl Trace {
         let storage = content.signal.as_ref().map_err(|obstacle| obstacle.0.clone())?;
         let signal = views::view(&mut self.graph, storage, tensor.offset, &tensor.axes)?;
         Ok(self.with_copies_apart(signal))
+    }
+
+    /// The elements stay in memory's order, so that weights which are transposed twice are never
+    /// moved. An axis along which they only repeat takes no room.
+    fn read_constant(&mut self, tensor: &Tensor) -> Signal {
+        let view = (tensor.storage, tensor.dtype, tensor.offset, tensor.axes.clone());
+        if let Some(signal) = self.constants.get(&view) {
+            return signal.clone();
+        }
+        let order = (0..tensor.axes.len())
+            .sorted_by_key(|&axis| std::cmp::Reverse(tensor.axes[axis].1))
+            .collect_vec();
+        let axes = order.iter().map(|&axis| tensor.axes[axis]);
+        let axes =
+            axes.map(|(size, stride)| (if stride == 0 { 1 } else { size }, stride)).collect_vec();
+        let known = self.weights.get(&view).cloned();
+        let constant =
+            known.unwrap_or_else(|| Constant::new(tensor.values_at(tensor.offset, &axes)));
+        if strides::count(&axes) >= LARGE_CONSTANT {
+            self.weights.insert(view.clone(), constant.clone());
+        }
+        let stored = Signal::constant(
+            &mut self.graph,
+            constant,
+            &axes.iter().map(|axis| axis.0).collect_vec(),
+        );
+        let signal = stored.permuted((0..order.len()).sorted_by_key(|&place| order[place]));
+        self.constants.entry(view).or_insert(signal.broadcast(&tensor.shape())).clone()
     }
 
     /// Without a time axis, copies of a whole sample may be its steps, so each gets its own cell.
@@ -232,6 +279,7 @@ impl Trace {
     }
 
     fn write(&mut self, tensor: &Tensor, value: Result<Signal, Obstacle>) {
+        self.selections.remove(&tensor.storage);
         let signal = value.and_then(|value| {
             let count = tensor.storage_shape.iter().product();
             if let Some(signal) = views::covering(&value, &tensor.axes, count) {
@@ -240,10 +288,15 @@ impl Trace {
             let storage = match self.storages.get(&tensor.storage) {
                 Some(content) => content.signal.clone()?,
                 None => {
-                    let axes = strides::row_major(&tensor.storage_shape);
-                    let constants = read_constant(
+                    // The view holds this call's values already, and they are no constants.
+                    let mut values = tensor.values_at(0, &[(count, 1)]);
+                    strides::for_each_position(tensor.offset, &tensor.axes, &mut |at| {
+                        values[at] = 0.0
+                    });
+                    let constants = Signal::constant(
                         &mut self.graph,
-                        &Tensor { offset: 0, axes, ..tensor.clone() },
+                        Constant::new(values),
+                        &tensor.storage_shape,
                     );
                     views::cut_for(&constants, &value, &tensor.axes)
                 }
@@ -261,27 +314,11 @@ impl Trace {
 
     fn write_constant(&mut self, tensor: &Tensor) {
         if self.follows(tensor.storage) && tensor.count() > 0 {
-            let value = read_constant(&mut self.graph, tensor);
+            let value =
+                Signal::constant(&mut self.graph, Constant::new(tensor.values()), &tensor.shape());
             self.write(tensor, Ok(value));
         }
     }
-}
-
-/// The tensor as a constant, in memory's order, so that weights which are transposed twice are never
-/// moved. An axis along which it only repeats takes no room.
-fn read_constant(graph: &mut Graph, tensor: &Tensor) -> Signal {
-    let order = (0..tensor.axes.len())
-        .sorted_by_key(|&axis| std::cmp::Reverse(tensor.axes[axis].1))
-        .collect_vec();
-    let axes = order.iter().map(|&axis| tensor.axes[axis]);
-    let axes =
-        axes.map(|(size, stride)| (if stride == 0 { 1 } else { size }, stride)).collect_vec();
-    let shape = axes.iter().map(|axis| axis.0).collect_vec();
-    let stored =
-        Signal::constant(graph, Constant::new(tensor.values_at(tensor.offset, &axes)), &shape);
-    stored
-        .permuted((0..order.len()).sorted_by_key(|&place| order[place]))
-        .broadcast(&tensor.shape())
 }
 
 /// The outer digits of these cuts, or the inner ones, as axes of a tensor's storage.

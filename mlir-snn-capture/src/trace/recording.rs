@@ -1,8 +1,8 @@
 //! The end of a run: finds the samples and the steps in what the function returned.
 
 use super::signal::{Cell, Signal};
-use super::{CHECKED_SAMPLE, Obstacle, Trace};
-use crate::graph::{Graph, Id, Op};
+use super::{CHECKED_SAMPLE, ConstantView, Obstacle, Trace};
+use crate::graph::{Constant, Graph, Id, Op};
 use crate::record::{Dtype, Site, Tensor};
 use crate::refusal::{Reason, Refusal};
 use foldhash::HashMap;
@@ -43,6 +43,7 @@ pub struct Recording {
     pub(crate) roots: Vec<Id>,
     pub(crate) structure: Structure,
     pub(crate) values: HashMap<Id, Vec<f32>>,
+    pub(super) weights: HashMap<ConstantView, Constant>,
     pub(crate) tags: Vec<Tag>,
     /// The first is the function itself.
     pub(crate) sites: Vec<Site>,
@@ -86,7 +87,7 @@ impl Trace {
                 cells.filter(|cell| cell.sample == Some(CHECKED_SAMPLE)).map(|cell| cell.node);
             tags.push(Tag { module: modules[module].clone(), attribute, cells: cells.collect() });
         }
-        let Self { graph, time_axis, input_shape, values, .. } = self;
+        let Self { graph, time_axis, input_shape, values, weights, .. } = self;
         Recording {
             graph,
             time_axis,
@@ -95,6 +96,7 @@ impl Trace {
             roots,
             structure,
             values: values.unwrap_or_default(),
+            weights,
             tags,
             sites,
         }

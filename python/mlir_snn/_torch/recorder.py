@@ -13,6 +13,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from .. import _native
+from .._errors import CaptureError
 from .modules import Modules
 from .sites import Sites
 from .storages import Storages
@@ -40,6 +41,7 @@ class Op:
         self.name = name if op.namespace == "aten" else f"{op.namespace}::{name}"
         self.names = [argument.name for argument in schema.arguments]
         self.written = [each.name for each in schema.arguments if each.alias_info and each.alias_info.is_write]
+        self.leaves_memory_unset = name.startswith(("empty", "new_empty"))
         self.is_known = _native.knows_op(self.name)
         # Such an op arrives whole only in inference mode.
         self.is_composite = op.has_kernel_for_dispatch_key(torch.DispatchKey.CompositeImplicitAutograd)
@@ -48,6 +50,11 @@ class Op:
         reveals = torch.Tag.data_dependent_output in op.tags or torch.Tag.dynamic_output_shape in op.tags
         self.facts = self.name, torch.Tag.nondeterministic_seeded in op.tags, reveals
         self.decomposition = decomposition_table.get(op) or getattr(op, "impl_aten", None)
+        # A custom op that is written in Python makes calls of its own.
+        if op.namespace not in ("aten", "prims") and any(
+            key.startswith(f"{schema.name.replace('::', '/')}/") for key in torch.library._impls
+        ):
+            self.decomposition = functools.partial(op.redispatch, torch.DispatchKeySet(torch.DispatchKey.CPU))
 
 
 described = functools.cache(Op)
@@ -78,6 +85,9 @@ class Recorder(TorchDispatchMode):
     def follows(self, values: Iterable[Any]) -> bool:
         return any(self.trace.follows(self.storages.of(tensor).number) for tensor in tensors_in(values))
 
+    def is_selection(self, tensor: Tensor) -> bool:
+        return tensor.layout is torch.strided and self.trace.is_selection(self.storages.of(tensor).number)
+
     def site(self) -> int:
         return self.sites.here(self.running[-1] if self.running else None)
 
@@ -98,7 +108,7 @@ class Recorder(TorchDispatchMode):
         if is_followed and not op.is_known and op.decomposition and func not in self.decomposing:
             self.decomposing.append(func)
             try:
-                with self:
+                with self, Watcher(self):
                     result = op.decomposition(*args, **kwargs)
                 if result is not NotImplemented:
                     return result
@@ -120,6 +130,14 @@ class Recorder(TorchDispatchMode):
             given["self"] = given["self"].clone()
 
         result = func(*args, **kwargs)
+        if op.leaves_memory_unset:
+            # What was in that memory would pass for constants that do not repeat.
+            result.untyped_storage().fill_(0)
+        if is_followed and isinstance(result, Tensor) and not (result.is_cpu and result.layout is torch.strided):
+            raise CaptureError(
+                f"{self.sites.text(self.site())}: this puts what depends on the input in a {result.layout} tensor on "
+                f"{result.device}. Keep it dense, and move the network to the CPU with .cpu()"
+            )
         results = [(tensor, self.storages.add(tensor)) for tensor in tensors_in([result]) or written]
         if "out" in op.written:
             for tensor, storage in results:
@@ -178,9 +196,31 @@ class Watcher(TorchFunctionMode):
             how = "making a tensor from a list of tensors"
         if how and self.recorder.follows(args[:1]):
             self.recorder.trace.reveal(how, self.recorder.site())
+        if (
+            func is Tensor.__setitem__
+            and all(isinstance(each, Tensor) for each in args)
+            and self.recorder.is_selection(args[2])
+        ):
+            # PyTorch would take another way whenever the mask picks just one element.
+            args[0].index_put_((args[1],), args[2])
+            return None
+        if (
+            func is torch.nn.functional.one_hot
+            and (classes := (*args[1:], (kwargs or {}).get("num_classes", -1))[0]) > 0
+        ):
+            # PyTorch's own reads the indices, to check their range.
+            return (args[0].unsqueeze(-1) == torch.arange(classes)).long()
         if func is torch.lstm:
             # oneDNN would take all steps in one op.
             with warnings.catch_warnings(), torch.backends.mkldnn.flags(enabled=False):
                 warnings.simplefilter("ignore")
                 return func(*args, **(kwargs or {}))
-        return func(*args, **(kwargs or {}))
+        result = func(*args, **(kwargs or {}))
+        if (
+            args
+            and isinstance(args[0], Tensor)
+            and not isinstance(result, Tensor | None)
+            and self.recorder.is_selection(args[0])
+        ):
+            self.recorder.trace.reveal("counting the elements that a mask picks", self.recorder.site())
+        return result

@@ -48,6 +48,7 @@ class Session:
         if self.time_axis is not None and steps is not None:
             x = resized(x, self.time_axis, steps)
         x = x.contiguous()
+        self.storages.begin_run()
         trace.begin(self.storages.describe(x, self.storages.add(x)))
         recorder = Recorder(trace, self.storages, self.sites, self.modules)
         try:
@@ -83,7 +84,7 @@ class Session:
                 return {"namedtuple": {"name": type(value).__name__, "fields": list(fields), "items": items}}
             return {"list" if isinstance(value, list) else "tuple": items}
         raise CaptureError(
-            f"{self.sites.function}: the function returns a value of type {type(value).__name__}. "
+            f"{self.sites.text(0)}: the function returns a value of type {type(value).__name__}. "
             "Return only tensors and None, in tuples, lists and dicts"
         )
 

@@ -31,7 +31,6 @@ class Sites:
             own: Place = code.co_filename, code.co_firstlineno, None
         else:
             own = place(self.frames()[0], None)
-        self.function = f"{own[0]}:{own[1]}"
         self.places: list[tuple[Place, int | None]] = [(own, None)]
 
     def here(self, module: int | None) -> int:
@@ -43,6 +42,10 @@ class Sites:
             number = self.numbers[key] = len(self.places)
             self.places.append((place(user, None if innermost is user else innermost), module))
         return number
+
+    def text(self, number: int) -> str:
+        (file, line, _), _ = self.places[number]
+        return f"{file}:{line}"
 
     def all(self, module_names: list[str]) -> list[tuple[str, int, str | None, str | None]]:
         return [(*where, None if module is None else module_names[module] or None) for where, module in self.places]

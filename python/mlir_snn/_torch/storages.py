@@ -35,6 +35,7 @@ class Storages:
     def __init__(self) -> None:
         self.known: dict[int, Storage] = {}
         self.numbers = itertools.count()
+        self.changed: set[Storage] = set()
         self.originals: list[tuple[UntypedStorage, UntypedStorage]] = []
 
     def of(self, tensor: Tensor, is_new: bool = False) -> Storage:
@@ -57,12 +58,18 @@ class Storages:
 
     def will_change(self, tensor: Tensor) -> None:
         known = self.of(tensor)
+        self.changed.add(known)
         if not known.is_safe_to_change:
             self.originals.append((tensor.untyped_storage(), tensor.untyped_storage().clone()))
             known.is_safe_to_change = True
 
     def renumber(self, known: Storage) -> None:
         known.number = next(self.numbers)
+
+    def begin_run(self) -> None:
+        """What an earlier run wrote is a new constant to this one."""
+        while self.changed:
+            self.renumber(self.changed.pop())
 
     def restore(self) -> None:
         """Puts back what was in the storages that are older than the capture."""

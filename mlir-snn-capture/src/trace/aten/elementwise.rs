@@ -79,6 +79,19 @@ fn formula(name: &str) -> Option<fn(&mut Trace, &Call) -> Outcome> {
             let sum = t.number_with(Add, 1.0, &power)?;
             t.number_with(Div, 1.0, &sum)
         },
+        "tan" => |t, call| {
+            let [x] = t.operands(call)?;
+            let (sine, cosine) = (t.unary(Sin, &x)?, t.unary(Cos, &x)?);
+            t.binary(Div, &sine, &cosine)
+        },
+        "sinh" | "cosh" => |t, call| {
+            let [x] = t.operands(call)?;
+            let negated = t.unary(Neg, &x)?;
+            let (power, op) = if call.name == "sinh" { (Expm1, Sub) } else { (Exp, Add) };
+            let (rising, falling) = (t.unary(power, &x)?, t.unary(power, &negated)?);
+            let both = t.binary(op, &rising, &falling)?;
+            t.with_number(Mul, &both, 0.5)
+        },
         "log2" | "log10" => |t, call| {
             let [x] = t.operands(call)?;
             let log = t.unary(Log, &x)?;
@@ -88,6 +101,7 @@ fn formula(name: &str) -> Option<fn(&mut Trace, &Call) -> Outcome> {
             let [x] = t.operands(call)?;
             t.number_with(Pow, 2.0, &x)
         },
+        "bucketize" => bucketize,
         "isnan" => |t, call| {
             let [x] = t.operands(call)?;
             t.binary(Unequal, &x, &x)
@@ -219,4 +233,12 @@ pub fn truth(t: &mut Trace, call: &Call, position: usize) -> Outcome {
         Argument::Tensor(tensor) if tensor.dtype == Dtype::Bool => Ok(x),
         _ => t.with_number(Unequal, &x, 0.0),
     }
+}
+
+/// The number of boundaries that each element is beyond.
+fn bucketize(t: &mut Trace, call: &Call) -> Outcome {
+    let [x, boundaries] = t.operands(call)?;
+    let op = if call.flag("right") == Some(true) { AtLeast } else { Above };
+    let is_beyond = t.binary(op, &x.unsqueezed(x.rank()), &boundaries)?;
+    Ok(t.fold(Add, &is_beyond, &[x.rank()])?.permuted(0..x.rank()))
 }

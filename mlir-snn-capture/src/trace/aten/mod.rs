@@ -1,6 +1,7 @@
 //! What each `aten` op does to signals.
 
 mod elementwise;
+mod indexing;
 mod moves;
 mod products;
 mod reductions;
@@ -45,7 +46,15 @@ pub fn knows(name: &str) -> bool {
 }
 
 fn rule(name: &str) -> Option<Rule> {
-    moves::rule(name).or_else(|| arithmetic_rule(name))
+    moving_rule(name).or_else(|| arithmetic_rule(name))
+}
+
+pub fn is_elementwise(name: &str) -> bool {
+    elementwise::rule(name).is_some()
+}
+
+fn moving_rule(name: &str) -> Option<Rule> {
+    moves::rule(name).or_else(|| indexing::rule(name))
 }
 
 fn arithmetic_rule(name: &str) -> Option<Rule> {
@@ -66,7 +75,8 @@ pub fn arguments_read<'c, 'm>(call: &'c Call<'m>) -> impl Iterator<Item = &'c Te
 }
 
 pub fn translate(trace: &mut Trace, call: &Call) -> Outcome<Vec<Signal>> {
-    let name = || format!("aten.{}", call.name);
+    let name =
+        || if call.name.contains("::") { call.name.into() } else { format!("aten.{}", call.name) };
     if call.is_random && rule(call.name).is_none() {
         return Err(Reason::Random(name()));
     }
@@ -74,7 +84,7 @@ pub fn translate(trace: &mut Trace, call: &Call) -> Outcome<Vec<Signal>> {
     let dtype = call.results[0].dtype;
     // Moving elements is exact in any type. Arithmetic would round or wrap as float32 does not.
     let is_exact = matches!(dtype, Dtype::Float32 | Dtype::Bool | Dtype::Int32 | Dtype::Int64);
-    if dtype == Dtype::Other || !(is_exact || moves::rule(call.name).is_some()) {
+    if dtype == Dtype::Other || !(is_exact || moving_rule(call.name).is_some()) {
         return Err(Reason::Dtype(dtype.name()));
     }
     rule(trace, call)

@@ -1,8 +1,8 @@
 //! Ops that only move or copy elements.
 
 use super::Rule;
-use crate::graph::{Binary, Constant, Unary};
-use crate::record::{Argument, Call, Dtype, Tensor};
+use crate::graph::{Binary, Unary};
+use crate::record::{Call, Dtype};
 use crate::refusal::Reason;
 use crate::trace::shuffle::{Source, shuffle};
 use crate::trace::signal::Digit;
@@ -10,7 +10,7 @@ use crate::trace::{Outcome, Signal, Trace};
 use itertools::Itertools;
 
 /// The arguments that hold the elements which are moved. Any other tensor holds indices.
-const DATA: [&str; 5] = ["self", "input", "src", "source", "values"];
+const DATA: [&str; 6] = ["self", "weight", "input", "src", "source", "values"];
 
 /// Positions count up from here, so that a number which an op fills in is not taken for one.
 const FIRST_POSITION: f64 = (1u64 << 44) as f64;
@@ -23,14 +23,8 @@ pub fn rule(name: &str) -> Option<Rule> {
         "copy" | "fill" => |t, call| copy(t, call, 1),
         "cat" | "stack" => join,
         "repeat" => repeat,
-        "index_put" | "_index_put_impl" | "_unsafe_index_put" => put,
-        "scatter" => scatter,
         "flip"
         | "roll"
-        | "index"
-        | "_unsafe_index"
-        | "index_select"
-        | "gather"
         | "take"
         | "index_copy"
         | "index_fill"
@@ -96,81 +90,8 @@ fn repeat(t: &mut Trace, call: &Call) -> Outcome<Vec<Signal>> {
     Ok(vec![t.with_copies_apart(x)])
 }
 
-/// `x[indices] = values`.
-fn put(t: &mut Trace, call: &Call) -> Outcome<Vec<Signal>> {
-    if call.flag("accumulate") == Some(true) {
-        return Err(Reason::unsupported("aten.index_put with accumulate"));
-    }
-    let Some(Argument::List(indices)) = call.get("indices") else {
-        return follow_positions(t, call);
-    };
-    let given =
-        indices.iter().enumerate().flat_map(|(axis, index)| Some((axis, index.tensors().pop()?)));
-    let given = given.collect_vec();
-    let values = t.signal(&call.arguments[2].1)?;
-    if values.shape().iter().any(|&size| size > 1)
-        || !given.iter().any(|(_, index)| t.follows(index.storage))
-    {
-        return follow_positions(t, call);
-    }
-    let [x] = t.operands(call)?;
-    let mask = match given[..] {
-        [(axis, mask)] if mask.dtype == Dtype::Bool => {
-            let mask = t.read(mask)?;
-            (axis + mask.rank()..x.rank()).fold(mask, |mask, _| mask.unsqueezed(mask.rank()))
-        }
-        // One element of each row, as in `x[torch.arange(len(x)), winners] = 1`.
-        [(0, rows), (1, columns)]
-            if x.rank() == 2 && counts_up(t, rows, x.size(0)) && columns.shape() == [x.size(0)] =>
-        {
-            let columns = t.read(columns)?.unsqueezed(1);
-            one_hot(t, &columns, 1, x.size(1))?
-        }
-        _ => return follow_positions(t, call),
-    };
-    Ok(vec![t.select(&mask, &values.permuted([]), &x)?])
-}
-
-fn counts_up(t: &Trace, indices: &Tensor, end: usize) -> bool {
-    !t.follows(indices.storage)
-        && indices.values().into_iter().eq((0..end).map(|index| index as f32))
-}
-
-/// Where the indices depend on the input, it takes only those that set a number, as `one_hot` does.
-fn scatter(t: &mut Trace, call: &Call) -> Outcome<Vec<Signal>> {
-    if call.get("reduce").is_some() {
-        return Err(Reason::unsupported("aten.scatter with reduce"));
-    }
-    let ([x], indices) = (t.operands(call)?, t.signal(&call.arguments[2].1)?);
-    let axis = call.axes("dim", x.rank())[0];
-    let spans_rest =
-        (0..x.rank()).all(|other| other == axis || indices.size(other) == x.size(other));
-    let Some(value) = call.number("value").filter(|_| spans_rest && !indices.is_constant()) else {
-        return follow_positions(t, call);
-    };
-    let mut mask = one_hot(t, &indices.at(axis, 0), axis, x.size(axis))?;
-    for index in 1..indices.size(axis) {
-        let next = one_hot(t, &indices.at(axis, index), axis, x.size(axis))?;
-        mask = t.binary(Binary::Or, &mask, &next)?;
-    }
-    let value = t.number(value);
-    Ok(vec![t.select(&mask, &value, &x)?])
-}
-
-/// True where the index along an axis is the one given. `indices` has the size 1 there.
-fn one_hot(t: &mut Trace, indices: &Signal, axis: usize, size: usize) -> Outcome {
-    let mut shape = vec![1; indices.rank() - axis];
-    shape[0] = size;
-    let all = Signal::constant(
-        &mut t.graph,
-        Constant::new((0..size).map(|index| index as f32).collect()),
-        &shape,
-    );
-    t.binary(Binary::Equal, indices, &all)
-}
-
 /// Lets PyTorch itself show where the op moves each element.
-fn follow_positions(t: &mut Trace, call: &Call) -> Outcome<Vec<Signal>> {
+pub fn follow_positions(t: &mut Trace, call: &Call) -> Outcome<Vec<Signal>> {
     let (data, others): (Vec<_>, Vec<_>) =
         call.arguments.iter().partition(|(name, _)| DATA.contains(name));
     let mut indices = others

@@ -68,7 +68,8 @@ fn shared_matrix(t: &mut Trace, x: &Signal) -> Outcome<Option<Signal>> {
 fn linear(t: &mut Trace, x: &Signal, weights: &Signal) -> Outcome {
     let (last, outputs, inputs) = (x.rank() - 1, weights.size(0), weights.size(1));
     let weights = t.parameter(weights)?;
-    if x.is_outer(last) && outputs == inputs {
+    let may_be_time = t.time_axis.is_none_or(|time| t.input_shape[time] == inputs);
+    if x.is_outer(last) && outputs == inputs && may_be_time {
         let values = t.graph[weights].op.constant().map(|all| all.to_vec(outputs * inputs));
         return weigh_cells(t, x, &values.unwrap_or_default());
     }
