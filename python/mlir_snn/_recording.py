@@ -89,7 +89,8 @@ def expand(model: Model, given: str | Iterable[str | Iterable[str]]) -> list[str
     if not all(isinstance(name, str) for name in names):
         raise TypeError("give each layer to record by its name; Model.probes lists them")
     if not names:
-        spiking = [port for port in model.probes if port.is_spiking and not port.is_once]
+        layers = (port for port in model.probes if ":" not in port.name)
+        spiking = [port for port in layers if port.is_spiking and not port.is_once]
         return [port.name for port in spiking + model.outputs]
     expanded = []
     for name in names:

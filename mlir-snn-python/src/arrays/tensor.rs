@@ -1,7 +1,7 @@
 //! Finds a PyTorch tensor's memory.
 //!
-//! `Tensor.numpy()` would take half of the microsecond that a step may cost. From release 2.10,
-//! PyTorch has a C function for this, which the DLPack standard defines in `dlpack.h`.
+//! `Tensor.numpy()` would take half of the microsecond that a step may cost. Recent releases of
+//! PyTorch have a C function for this, which the DLPack standard defines in `dlpack.h`.
 
 use super::values::Element;
 use super::{Input, Library, PerAxis};
