@@ -43,6 +43,7 @@ static TO_VECTOR: Pipeline = Pipeline {
 static PASSES: &[Pass] = &[
     passes::snn_to_values(DIALECTS, |editor, _| transform::to_values(editor)),
     passes::snn_to_buffers(DIALECTS, |editor, _| transform::to_buffers(editor)),
+    passes::snn_name_neurons(DIALECTS, |editor, _| in_either_form(editor, transform::name_neurons)),
     passes::snn_quantize(DIALECTS, |editor, options| {
         let range = options.get("input-range")?.map(InputRange::Real);
         in_either_form(editor, |editor| quantize::quantize(editor, range.as_slice()))

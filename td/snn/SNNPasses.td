@@ -24,8 +24,22 @@ def SnnToBuffers : Pass<"snn-to-buffers"> {
 // Changes to a network. Each leaves it in the form that it found.
 //===----------------------------------------------------------------------===//
 
+def SnnNameNeurons : Pass<"snn-name-neurons"> {
+  let summary = "Turn arithmetic that equals a named neuron into that op";
+  let description = [{
+    A group of `arith` and `math` ops becomes `snn.li`, `snn.lif`, `snn.cubali`
+    or `snn.cubalif` if it gives the same states and spikes for every input, up
+    to the order of float operations. It stays as it is if another op needs a
+    value that the named op would hide, such as the voltage before its reset.
+  }];
+}
+
 def SnnQuantize : Pass<"snn-quantize"> {
   let summary = "Turn a float network into i8 weights and i32 states";
+  let description = [{
+    It names the neurons first. Arithmetic that has no form in integers stays in
+    float, between `snn.convert`s.
+  }];
   let options = [Option<"inputRange", "input-range", "double", "", "The largest size of an input">];
 }
 

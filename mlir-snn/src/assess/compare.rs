@@ -6,7 +6,7 @@ use crate::data::{Accuracy, Inputs, Labels, run_checked};
 use crate::dialect::forms::empty;
 use crate::dialect::{self as snn, NeuronOpInterface, ThresholdOp, shaped};
 use crate::error::Result;
-use crate::quantize::flow::{node_name, producer};
+use crate::quantize::flow::{node_name, place, producer};
 use crate::quantize::{InputRange, Translation, add_fixed_point, float_nodes, quantize};
 use crate::step::Step;
 use crate::step::content::{Content, Contents};
@@ -22,7 +22,7 @@ const NEARLY: f64 = 0.98;
 /// What quantizing did to a network, on one input.
 #[derive(Clone, Debug)]
 pub struct Comparison {
-    /// The named nodes that have something to report, in the order of execution.
+    /// The nodes that have something to report, in the order of execution.
     pub layers: Vec<LayerComparison>,
     /// In float and in fixed point, if there were labels.
     pub accuracies: Option<[Accuracy; 2]>,
@@ -31,7 +31,7 @@ pub struct Comparison {
 /// One node of a [`Comparison`].
 #[derive(Clone, Debug, Default)]
 pub struct LayerComparison {
-    /// The node's name.
+    /// The node's name, or else its place in the source as `FILE:LINE`.
     pub name: String,
     /// For a layer that fires, its spikes in float and in fixed point.
     pub spikes: Option<[u64; 2]>,
@@ -146,8 +146,9 @@ fn show_layers<'c: 'a, 'a>(
     let contents = Contents::of(&pair.both);
     let (mut rows, mut positions) = (Vec::new(), HashMap::<ValueId, usize>::new());
     for signal in pair.translation.flow.signals.clone() {
-        let name = node_name(signal).unwrap_or_default();
-        let stays_in_float = in_float.extract_if(.., |node| node == name).count() > 0;
+        let name = pair.translation.flow.name(signal).map(String::from);
+        let stays_in_float =
+            in_float.extract_if(.., |node| node_name(signal) == Some(node)).count() > 0;
         let weight_error = pair.translation.weight_errors.get(&signal.into()).copied();
         let neurons = producer::<NeuronOpInterface>(signal);
         let is_number = mlir_bridge::Shaped::of(signal.r#type()).is_some();
@@ -157,7 +158,7 @@ fn show_layers<'c: 'a, 'a>(
         positions.insert(signal.into(), rows.len());
         rows.push(Row {
             layer: LayerComparison {
-                name: name.into(),
+                name: name.or_else(|| place(signal)).unwrap_or_default(),
                 weight_error,
                 stays_in_float,
                 ..Default::default()

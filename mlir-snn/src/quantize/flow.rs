@@ -8,13 +8,13 @@ use crate::dialect::attributes::NODE;
 use crate::dialect::constants::is_constant;
 use crate::dialect::forms::results;
 use crate::dialect::operands::{Written, sources};
-use crate::dialect::{PoolOpInterface, SynapseOpInterface};
+use crate::dialect::{NeuronOpInterface, PoolOpInterface, SynapseOpInterface};
 use crate::step::{State, Step};
 use melior::ir::operation::OperationLike;
 use melior::ir::{OperationRef, TypeLike, Value, ValueLike};
 use mlir_bridge::dialect::{arith, tensor};
 use mlir_bridge::ods::attribute;
-use mlir_bridge::{ValueId, View, defining_op, users};
+use mlir_bridge::{Position, ValueId, View, defining_op};
 use std::collections::{HashMap, HashSet};
 
 pub struct Flow<'c, 'a> {
@@ -25,6 +25,8 @@ pub struct Flow<'c, 'a> {
     states: HashMap<ValueId, State<'c, 'a>>,
     /// The states that only their own op uses.
     private: HashSet<ValueId>,
+    /// The results of additions that only go on into another.
+    partial_sums: HashSet<ValueId>,
     outputs: HashSet<ValueId>,
 }
 
@@ -37,7 +39,14 @@ impl<'c: 'a, 'a> Flow<'c, 'a> {
             users: HashMap::new(),
             states: states.collect(),
             private: HashSet::new(),
+            partial_sums: HashSet::new(),
             outputs: step.outputs.iter().map(|output| output.value.into()).collect(),
+        };
+        let users = step.users();
+        let returned: HashSet<ValueId> = step.returned().map(Into::into).collect();
+        let only_user = |value: Value| match users.get(&value.into())?[..] {
+            [user] if !returned.contains(&value.into()) => Some(user),
+            _ => None,
         };
         step.inputs.iter().for_each(|input| flow.add(input.value, Vec::new()));
         for op in step.ops().into_iter().filter(|&op| is_computed(op)) {
@@ -45,15 +54,17 @@ impl<'c: 'a, 'a> Flow<'c, 'a> {
             let states = states_of(op);
             let is_private = |(&before, &after): (&Value, &Value)| {
                 flow.state(before).is_some_and(|state| state.after == after)
-                    && users(before).len() == 1
+                    && only_user(before).is_some()
             };
             if states.iter().zip(&values[1..]).all(is_private) {
                 flow.private.extend(states.into_iter().map(ValueId::from));
             }
-            if is_partial_sum(values[0]) {
+            let is_plain_addition = is_addition(op) && op.discardable_attribute_count() == 0;
+            if is_plain_addition && only_user(values[0]).is_some_and(is_addition) {
+                flow.partial_sums.insert(values[0].into());
                 continue;
             }
-            let operands = if is_addition(op) { terms(op) } else { flow.operands(op) };
+            let operands = if is_addition(op) { flow.terms(op) } else { flow.operands(op) };
             operands.iter().for_each(|&operand| flow.add_if_new(operand));
             flow.add(values[0], operands);
             values[1..].iter().for_each(|&state| flow.add(state, vec![values[0]]));
@@ -119,6 +130,31 @@ impl<'c: 'a, 'a> Flow<'c, 'a> {
         self.states.get(&before.into())
     }
 
+    /// Whether it is the result of an addition that only goes on into another.
+    pub fn is_partial_sum(&self, value: Value) -> bool {
+        self.partial_sums.contains(&value.into())
+    }
+
+    /// The terms of a chain of additions, from left to right.
+    fn terms(&self, last: OperationRef<'c, 'a>) -> Vec<Value<'c, 'a>> {
+        let mut terms = Vec::new();
+        let mut pending: Vec<_> = last.operands().collect();
+        while let Some(value) = pending.pop() {
+            match defining_op::<OperationRef>(value).filter(|_| self.is_partial_sum(value)) {
+                Some(addition) => pending.extend(addition.operands()),
+                None => terms.push(value),
+            }
+        }
+        terms.reverse();
+        terms
+    }
+
+    /// The name of the signal's node. Neurons that have none go by that of their voltage.
+    pub fn name(&self, signal: Value<'c, 'a>) -> Option<&str> {
+        let voltage = || self.state(producer::<NeuronOpInterface>(signal)?.voltage());
+        node_name(signal).or_else(|| node_of_state(voltage()?))
+    }
+
     /// Whether it is a state that only its own op uses.
     pub fn is_private(&self, before: Value) -> bool {
         self.private.contains(&before.into())
@@ -133,6 +169,16 @@ pub fn producer<'c: 'a, 'a, V: View<'c, 'a>>(signal: Value<'c, 'a>) -> Option<V>
 /// The name of the node whose output the signal is.
 pub fn node_name<'c: 'a, 'a>(signal: Value<'c, 'a>) -> Option<&'c str> {
     attribute::<str>(producer(signal)?, NODE)
+}
+
+/// The `NODE` of a state that is called `NODE:WHAT`.
+pub fn node_of_state<'s>(state: &'s State) -> Option<&'s str> {
+    Some(state.label.name.rsplit_once(':')?.0)
+}
+
+/// Where a signal comes from in the source, as `FILE:LINE`.
+pub fn place(signal: Value) -> Option<String> {
+    Position::of(signal.location()).map(|at| format!("{}:{}", at.file, at.line))
 }
 
 /// The operands that are the states of neurons or of a delay.
@@ -158,25 +204,4 @@ pub fn is_addition(op: OperationRef) -> bool {
 pub fn sums_elements(op: OperationRef) -> bool {
     SynapseOpInterface::cast(op).is_some()
         || PoolOpInterface::cast(op).is_some_and(|pool| !pool.is_max())
-}
-
-/// Whether it is the result of an addition that only goes on into another.
-pub fn is_partial_sum(value: Value) -> bool {
-    let is_plain = |op: OperationRef| is_addition(op) && op.discardable_attribute_count() == 0;
-    defining_op(value).is_some_and(is_plain)
-        && matches!(users(value)[..], [user] if is_addition(user))
-}
-
-/// The terms of a chain of additions, from left to right.
-fn terms<'c: 'a, 'a>(last: OperationRef<'c, 'a>) -> Vec<Value<'c, 'a>> {
-    let mut terms = Vec::new();
-    let mut pending: Vec<_> = last.operands().collect();
-    while let Some(value) = pending.pop() {
-        match defining_op::<OperationRef>(value).filter(|_| is_partial_sum(value)) {
-            Some(addition) => pending.extend(addition.operands()),
-            None => terms.push(value),
-        }
-    }
-    terms.reverse();
-    terms
 }

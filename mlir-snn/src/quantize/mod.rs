@@ -28,6 +28,7 @@ use crate::dialect::attributes::ASSUMED_INPUTS;
 use crate::dialect::forms::results;
 use crate::dialect::{NeuronOpInterface, SynapseOpInterface, shaped};
 use crate::step::Step;
+use crate::transform::name_neurons;
 use melior::ir::operation::OperationLike;
 use melior::ir::{Location, Value};
 use mlir_bridge::ods::Unit;
@@ -115,6 +116,7 @@ pub(crate) fn add_fixed_point<'c: 'a, 'a>(
     if is_in_fixed_point(&Step::find(editor.module())?)? {
         return Ok(None);
     }
+    name_neurons(editor)?;
     translate::translate(editor, &Step::find(editor.module())?, ranges).map(Some)
 }
 

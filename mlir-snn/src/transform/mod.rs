@@ -3,12 +3,14 @@
 mod inline;
 mod legalize;
 mod legalize_math;
+mod name_neurons;
 mod real_ports;
 mod record;
 mod to_buffers;
 mod to_values;
 
 pub use legalize::legalize;
+pub use name_neurons::name_neurons;
 pub use real_ports::real_ports;
 pub use record::{Observable, Probe, probes, record, record_in};
 pub use to_buffers::to_buffers;

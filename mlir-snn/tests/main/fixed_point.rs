@@ -248,7 +248,8 @@ fn a_recurrent_edge_that_saturates_fails_the_run() {
               %sum = arith.addf %a, %b : f32
               linalg.yield %sum : f32
           }
-          memref.copy %y, %last : !t to !t
+          // Without a node on the way back, the loop would be named as an integrator.
+          memref.copy %y, %last {snn.node = \"back\"} : !t to !t
           return
         }",
     );

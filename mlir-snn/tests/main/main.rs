@@ -13,6 +13,8 @@ mod labels;
 mod layering;
 mod layers;
 mod library;
+mod mixed;
+mod naming;
 mod overflow;
 mod quantize;
 mod refusals;

@@ -9,7 +9,7 @@ use crate::dialect::operands::is_arithmetic;
 use crate::dialect::{
     ElementwiseOpInterface, NeuronOpInterface, Parameter, ThresholdOp, fraction, shaped,
 };
-use crate::quantize::flow::{Flow, node_name, producer};
+use crate::quantize::flow::{Flow, producer};
 use crate::quantize::moves::keeps_order;
 use crate::step::Step;
 use crate::step::units::Units;
@@ -114,5 +114,7 @@ fn owner<'c: 'a, 'a>(flow: &Flow<'c, 'a>, signal: Value<'c, 'a>) -> String {
     let next =
         |&signal: &Value<'c, 'a>| flow.users(signal).iter().copied().find(|&x| !is_new_state(x));
     let mut downstream = std::iter::successors(Some(signal), next).take(flow.signals.len());
-    downstream.find_map(node_name).map_or("an unnamed node".into(), |name| format!("node '{name}'"))
+    downstream
+        .find_map(|signal| flow.name(signal))
+        .map_or("an unnamed node".into(), |name| format!("node '{name}'"))
 }

@@ -2,7 +2,7 @@
 
 use super::probes;
 use crate::compile::{CompileOptions, compile_edited};
-use crate::random::Recipe;
+use crate::random::{Ops, Recipe};
 use crate::runtime::Program;
 use crate::step::Step;
 use rayon::prelude::*;
@@ -20,9 +20,10 @@ fn run(program: &Program, seed: u64) -> Vec<Vec<f32>> {
 
 #[test]
 fn the_alarm_changes_no_output_and_the_twin_follows_the_network() {
-    (0..24).into_par_iter().for_each(|seed| {
+    (0..36).into_par_iter().for_each(|seed| {
         let options = CompileOptions::default();
-        let fixed = Recipe::NIR.model(seed).quantize(&[]).unwrap();
+        let ops = if seed < 24 { Ops::Nir } else { Ops::All };
+        let fixed = Recipe { ops, ..Recipe::NIR }.model(seed).quantize(&[]).unwrap();
         let (alarmed, guard) = fixed.clone().compile_guarded(&options).unwrap();
         if guard.network.is_some() {
             let plain = fixed.clone().compile(&options).unwrap();
@@ -36,7 +37,7 @@ fn the_alarm_changes_no_output_and_the_twin_follows_the_network() {
         })
         .unwrap();
         let values = run(&both, seed);
-        for pair in &layout.outputs {
+        for pair in layout.outputs.iter().chain(&layout.last_outputs) {
             let (fixed, twin) = (&values[pair.fixed], &values[pair.twin]);
             let size: f32 = fixed.iter().map(|value| value.abs()).sum();
             let error: f32 = fixed.iter().zip(twin).map(|(fixed, twin)| (fixed - twin).abs()).sum();
