@@ -73,6 +73,17 @@ pub fn capture<F: Function>(
 ) -> Result<Capture, Failure<F::Error>> {
     let mut runs = Runs { function, time_axis: example.time_axis };
     let outcome = runs.capture(Size { samples: SAMPLES, ..example.size });
+    // An axis of a result may be as long as the time axis by chance. One more step tells them apart.
+    if matches!(&outcome, Err(Failure::Refused(refusal)) if matches!(refusal.reason, Reason::LooksAhead { .. }))
+    {
+        match runs
+            .capture(Size { samples: SAMPLES, steps: example.size.steps.map(|steps| steps + 1) })
+        {
+            Ok(capture) if capture.steps.is_none() => return Ok(capture),
+            Err(stop @ Failure::Interrupted(_)) => return Err(stop),
+            _ => {}
+        }
+    }
     // The function may have been built for the example's batch size alone.
     let may_need_own_size = match &outcome {
         Err(Failure::Raised(_)) => example.size.samples != SAMPLES,

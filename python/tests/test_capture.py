@@ -233,6 +233,11 @@ def test_a_function_of_one_length_refuses_others(function):
         model(spikes(2, 13, 6))
 
 
+def test_a_result_with_as_many_classes_as_steps():
+    model = captured(lambda x: torch.stack([leaky(x[..., n]).sum(1) for n in range(6)], 1), batch_first(6), 1, 6)
+    assert model.steps is None
+
+
 def test_a_result_that_reaches_back_refuses_fewer_steps():
     model = captured(lambda x: leaky(x)[:, -4:].mean(1), batch_first(6), 1)
     with pytest.raises(mlir_snn.InputError, match="at least 4"):

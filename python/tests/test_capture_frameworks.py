@@ -141,7 +141,28 @@ def flexible(x, v):
 
 SPIKINGJELLY = {
     name: getattr(neuron, name)
-    for name in ["SimpleIFNode", "IFNode", "HalfThresholdIFNode", "ActivationAwareIFNode", "ILIFNode", "LIFNode", "ParametricLIFNode", "IzhikevichNode", "QIFNode", "EIFNode", "RAFNode", "TernaryIFNode", "TernaryLIFNode", "KLIFNode", "ComplementaryLIFNode", "CUBALIFNode", "OTTTLIFNode", "SLTTLIFNode", "NonSpikingIFNode", "NonSpikingLIFNode"]
+    for name in [
+        "SimpleIFNode",
+        "IFNode",
+        "HalfThresholdIFNode",
+        "ActivationAwareIFNode",
+        "ILIFNode",
+        "LIFNode",
+        "ParametricLIFNode",
+        "IzhikevichNode",
+        "QIFNode",
+        "EIFNode",
+        "RAFNode",
+        "TernaryIFNode",
+        "TernaryLIFNode",
+        "KLIFNode",
+        "ComplementaryLIFNode",
+        "CUBALIFNode",
+        "OTTTLIFNode",
+        "SLTTLIFNode",
+        "NonSpikingIFNode",
+        "NonSpikingLIFNode",
+    ]
 } | {
     "LIFNode-soft": lambda: neuron.LIFNode(tau=3.0, v_reset=None, decay_input=False),
     "LIFNode-rest": lambda: neuron.LIFNode(v_reset=-0.3),
@@ -216,11 +237,30 @@ def izhikevich():
 NORSE_CELLS = (
     {
         name: getattr(norse, name)
-        for name in ["IAFCell", "LICell", "LIBoxCell", "LIFCell", "LIFAdExCell", "LIFBoxCell", "LIFExCell", "LIFRefracCell", "LSNNCell", "LIFAdExRefracCell"]
+        for name in [
+            "IAFCell",
+            "LICell",
+            "LIBoxCell",
+            "LIFCell",
+            "LIFAdExCell",
+            "LIFBoxCell",
+            "LIFExCell",
+            "LIFRefracCell",
+            "LSNNCell",
+            "LIFAdExRefracCell",
+        ]
     }
     | {
         name: lambda name=name: getattr(norse, name)(SIZE, SIZE)
-        for name in ["LILinearCell", "LIFRecurrentCell", "LIFAdExRecurrentCell", "LIFExRecurrentCell", "LIFRefracRecurrentCell", "LSNNRecurrentCell", "LIFAdExRefracRecurrentCell"]
+        for name in [
+            "LILinearCell",
+            "LIFRecurrentCell",
+            "LIFAdExRecurrentCell",
+            "LIFExRecurrentCell",
+            "LIFRefracRecurrentCell",
+            "LSNNRecurrentCell",
+            "LIFAdExRefracRecurrentCell",
+        ]
     }
     | {
         "LIFMCRecurrentCell": lambda: norse.LIFMCRecurrentCell(SIZE, SIZE),
@@ -251,7 +291,14 @@ def test_norse_cells(make, time_axis):
     {name: getattr(norse, name) for name in ["IAF", "LI", "LIF", "LIFAdEx", "LIFEx", "LSNN"]}
     | {
         name: lambda name=name: getattr(norse, name)(SIZE, SIZE)
-        for name in ["LIFRecurrent", "LIFAdExRecurrent", "LIFExRecurrent", "LIFRefracRecurrent", "LIFAdExRefracRecurrent", "LSNNRecurrent"]
+        for name in [
+            "LIFRecurrent",
+            "LIFAdExRecurrent",
+            "LIFExRecurrent",
+            "LIFRefracRecurrent",
+            "LIFAdExRefracRecurrent",
+            "LSNNRecurrent",
+        ]
     }
     | {
         "Izhikevich": lambda: norse.Izhikevich(izhikevich()),
