@@ -14,6 +14,7 @@ pub(crate) const VECTOR: &[&str] = &[
     "snn-legalize",
     "snn-fold-shifts",
     "snn-expand",
+    "snn-delay-sums",
     "snn-compose-moves",
     "snn-choose-kernels",
     "snn-assign-layouts",
@@ -70,6 +71,9 @@ static PASSES: &[Pass] = &[
         in_turn(editor, "snn-fold-shifts", vector::passes::fold_shifts)
     }),
     passes::snn_expand(DIALECTS, |editor, _| in_turn(editor, "snn-expand", vector::passes::expand)),
+    passes::snn_delay_sums(DIALECTS, |editor, _| {
+        in_turn(editor, "snn-delay-sums", vector::passes::delay_sums)
+    }),
     passes::snn_compose_moves(DIALECTS, |editor, _| {
         in_turn(editor, "snn-compose-moves", vector::passes::compose_moves)
     }),

@@ -104,6 +104,11 @@ def SnnExpand : Pass<"snn-expand"> {
   let description = "No later pass knows what a neuron is, so one that is written as arithmetic is as fast.";
 }
 
+def SnnDelaySums : Pass<"snn-delay-sums"> {
+  let summary = "Apply a synapse on delayed copies of a signal first, and delay its sums instead";
+  let description = "A spike is then one event, and not one for each delay. The order of the sums changes.";
+}
+
 def SnnComposeMoves : Pass<"snn-compose-moves"> {
   let summary = "Turn each chain of slices, transposes and broadcasts into one gather";
   let description = "A reshape becomes a view. A synapse on several rows becomes a convolution along them.";

@@ -27,6 +27,7 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
             Self::max_pool,
             Self::summing_pool,
             Self::synapse_on_rows,
+            Self::synapse_over_time,
             Self::slice,
             Self::insert,
             Self::concatenate,

@@ -118,12 +118,21 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
     }
 
     pub(super) fn delay(&mut self, signal: Value<'c, 'a>) -> Value<'c, 'a> {
-        let Shaped { element, shape } = shaped(signal);
         let length = self.rng.usize(1..9);
         let is_uniform = self.rng.bool();
-        let steps = self.constant(Element::I32, &shape, |all| {
+        let steps = self.constant(Element::I32, &shaped(signal).shape, |all| {
             if is_uniform { 5 } else { all.rng.i64(-1..9) }.into()
         });
+        self.delay_by(signal, steps, length)
+    }
+
+    pub(super) fn delay_by(
+        &mut self,
+        signal: Value<'c, 'a>,
+        steps: Value<'c, 'a>,
+        length: usize,
+    ) -> Value<'c, 'a> {
+        let Shaped { element, shape } = shaped(signal);
         let rows = Shaped::new(element, &[length, shape.iter().product()]);
         let history = self.state("history", &rows, None);
         let cursor = self.state("cursor", &Shaped::new(Element::I32, &[1]), None);

@@ -3,10 +3,10 @@
 use super::bounds::Bound;
 use super::detours::MOST_ELEMENTS;
 use super::{D_SCALE, Generator, Size};
-use crate::dialect::forms::reshape;
-use crate::dialect::{self as snn, Sliding, Window, shaped};
+use crate::dialect::forms::{broadcast, reshape};
+use crate::dialect::{self as snn, Sliding, Window, shaped, tensor_constant};
 use melior::ir::Value;
-use mlir_bridge::{Element, Number};
+use mlir_bridge::{Constant, Element, Number, Shaped};
 
 /// The most elements of a signal that gets a dense synapse back onto itself.
 const MOST_DENSE: usize = 400;
@@ -52,6 +52,26 @@ impl<'c: 'a, 'a> Generator<'c, 'a> {
         let source = self.coarsened(signal);
         let currents = self.linear(source, outputs, &shape);
         Some(self.weighted(source, currents))
+    }
+
+    /// A dense synapse on several delayed copies of the signal.
+    pub(super) fn synapse_over_time(&mut self, signal: Value<'c, 'a>) -> Option<Value<'c, 'a>> {
+        let (count, taps, outputs) =
+            (shaped(signal).count(), self.rng.usize(4..7), self.pick(&[3, 16, 40]));
+        if taps * count > MOST_ELEMENTS {
+            return None;
+        }
+        let source = self.coarsened(signal);
+        let copies = broadcast(self.b, reshape(self.b, source, &[count]), &[taps, count], &[0]);
+        let (copies, dilation) = (self.moved(source, copies), self.rng.usize(1..3));
+        let delays = (0..taps * count).map(|index| (dilation * (taps - 1 - index / count)) as i64);
+        let steps = tensor_constant(
+            self.b,
+            &Constant::from_numbers(Shaped::new(Element::I32, &[taps, count]), delays),
+        );
+        let delayed = self.delay_by(copies, steps, dilation * taps);
+        let currents = self.linear(reshape(self.b, delayed, &[taps * count]), outputs, &[outputs]);
+        Some(self.weighted(delayed, currents))
     }
 
     /// Notes the bound of a synapse's currents.

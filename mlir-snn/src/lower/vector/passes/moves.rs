@@ -91,7 +91,9 @@ fn spread_over_rows<'c: 'a, 'a>(editor: &Editor<'c, 'a>, op: LinearOp<'c, 'a>) {
 }
 
 /// If the op only takes elements from one signal: that signal, and which element each one is.
-fn indices_of<'c: 'a, 'a>(op: OperationRef<'c, 'a>) -> Option<(Value<'c, 'a>, Option<Vec<u32>>)> {
+pub(super) fn indices_of<'c: 'a, 'a>(
+    op: OperationRef<'c, 'a>,
+) -> Option<(Value<'c, 'a>, Option<Vec<u32>>)> {
     if let Some(source) = reshaped(op) {
         return Some((source, None));
     }
