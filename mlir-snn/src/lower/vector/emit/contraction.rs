@@ -86,14 +86,17 @@ impl<'c: 'a, 'a> Contraction<'c, 'a> {
     }
 }
 
-/// Runs `body` at each turn of some nested loops, with the places moved there. It passes values on
-/// from turn to turn.
+/// Takes the places and the values of the last turn, and gives the values for the next.
+type Turn<'f, 'c, 'a> =
+    dyn Fn(Builder<'c, 'a>, &[Place<'c, 'a>], &[Value<'c, 'a>]) -> Vec<Value<'c, 'a>> + 'f;
+
+/// Runs `body` at each turn of some nested loops, with the places moved there.
 fn nest<'c: 'a, 'a>(
     b: Builder<'c, 'a>,
     loops: &[Loop],
     places: &[Place<'c, 'a>],
     carried: &[Value<'c, 'a>],
-    body: &dyn Fn(Builder<'c, 'a>, &[Place<'c, 'a>], &[Value<'c, 'a>]) -> Vec<Value<'c, 'a>>,
+    body: &Turn<'_, 'c, 'a>,
 ) -> Vec<Value<'c, 'a>> {
     let Some((outermost, inner)) = loops.split_first() else { return body(b, places, carried) };
     b.fold(b.up_to(b.index(outermost.size)), carried, |b, counter, carried| {
