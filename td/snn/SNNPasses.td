@@ -156,7 +156,7 @@ def SnnEmitVector : Pass<"snn-emit-vector"> {
 }
 
 def SnnApproximateMath : Pass<"snn-approximate-math"> {
-  let summary = "Turn exp, log, tanh and erf into polynomials, which need no maths library";
+  let summary = "Turn exp, log, tanh and erf into polynomials, which work on whole vectors";
 }
 
 #endif // SNN_PASSES_TD
