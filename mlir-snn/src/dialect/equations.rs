@@ -5,7 +5,7 @@
 use super::arithmetic::{Arithmetic, element_of};
 use super::{
     Coefficient, Dynamics, ElementwiseOpInterface, Fire, Firing, NeuronOpInterface, Parameter,
-    RescaleOp, Reset, ScaleOp, StatefulOpInterface,
+    RescaleOp, Reset, ScaleOp, StatefulOpInterface, splat,
 };
 use melior::ir::Value;
 use mlir_bridge::dialect::arith;
@@ -231,9 +231,13 @@ impl<'c: 'a, 'a> NeuronStep<'_, 'c, 'a> {
     ) -> Value<'c, 'a> {
         let b = self.b;
         if !output.is_float() {
-            // Dividing by a per-neuron threshold of 0 would trap.
-            let quotient = b.div(v, b.at_least(threshold, b.like(v, 1)));
-            return b.clamp(quotient, 0..=most.min(*output.signed_range().end()));
+            // Dividing by a per-neuron threshold of 0 would trap. One for all stays a constant, since
+            // only by those can vectors of integers be divided quickly.
+            let divisor = match splat(threshold) {
+                Some(common) if common.to_f64() >= 1.0 => threshold,
+                _ => b.at_least(threshold, b.like(v, 1)),
+            };
+            return b.clamp(b.div(v, divisor), 0..=most.min(*output.signed_range().end()));
         }
         // Going through an integer needs no maths library.
         let most = most.min(if output == Element::F16 { 1 << 15 } else { 1 << 30 });

@@ -1,4 +1,4 @@
-// RUN: snn-opt %s --snn-expand | FileCheck %s --implicit-check-not=snn.lif
+// RUN: snn-opt %s --split-input-file --snn-expand | FileCheck %s --implicit-check-not=snn.lif
 
 !t = tensor<2xf32>
 
@@ -18,4 +18,19 @@ func.func @snn_forward_step(%x: !t, %v: !t) -> (!t, !t) {
   %s, %next = snn.lif ins(%i) state(%v) out(%empty) reset(subtract)
       {decay_float = 0.5, threshold_float = 1.0, snn.node = "cells"} : !t, !t -> !t
   return %next, %s : !t, !t
+}
+
+// -----
+
+!t = tensor<2xi32>
+!counts = tensor<2xi16>
+
+// A common threshold divides as a constant, which needs no division instruction.
+// CHECK: %[[THRESHOLD:.*]] = arith.constant dense<4096>
+// CHECK: arith.divsi %{{.*}}, %[[THRESHOLD]]
+func.func @snn_forward_step(%x: !t, %v: !t) -> (!t, !counts) {
+  %empty = tensor.empty() : !counts
+  %s, %next = snn.lif ins(%x) state(%v) out(%empty) fire(count) reset(subtract)
+      {d_scale = 12 : i64, decay_int = 3686 : i64, threshold_int = 4096 : i64} : !t, !t -> !counts
+  return %next, %s : !t, !counts
 }
