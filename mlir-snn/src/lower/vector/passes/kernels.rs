@@ -25,7 +25,7 @@ pub fn choose_kernels<'c: 'a, 'a>(editor: &Editor<'c, 'a>) -> Result<(), OpError
     let (lanes, contents) = (Machine::of(&step)?.lanes, Contents::of(&step));
     for op in step.ops() {
         let kernel = match (LinearOp::cast(op), SynapseOpInterface::cast(op).and(Window::of(op))) {
-            (Some(linear), _) => is_sparse(linear, lanes).then_some(SPARSE),
+            (Some(linear), _) => has_sparse_weights(linear, lanes).then_some(SPARSE),
             (_, Some(window)) => is_wide(&window, lanes).then_some(PANELS),
             (None, None) => None,
         };
@@ -46,7 +46,7 @@ fn is_wide(window: &Window, lanes: usize) -> bool {
 }
 
 /// A list takes a step for each weight that is not 0, and a row one for each vector.
-fn is_sparse(op: LinearOp, lanes: usize) -> bool {
+fn has_sparse_weights(op: LinearOp, lanes: usize) -> bool {
     let Shaped { element, shape } = shaped(op.weights());
     let most = shape[0] * shape[1] / lanes.max(SPARSE_AT_BEST_ONE_IN);
     let has_few = |weights: mlir_bridge::Constant| match element {
