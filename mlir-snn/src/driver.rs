@@ -5,8 +5,9 @@
 use crate::dialect::constants::constant_attribute;
 use crate::dialect::forms::results;
 use crate::error::{Error, Result};
+use crate::lower::vector::VECTOR;
 use crate::lower::{Interface, Machine};
-use crate::passes::{PLAIN, VECTOR, register_passes};
+use crate::passes::{PLAIN, register_passes};
 use crate::step::Step;
 use crate::transform::{self, Probe};
 use itertools::Itertools;

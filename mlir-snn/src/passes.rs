@@ -1,29 +1,12 @@
-//! The bodies of the passes in `SNNPasses.td`, and the order of each lowering's passes.
+//! The bodies of the passes in `SNNPasses.td`, and the order of the plain lowering's passes.
 
 use crate::dialect::{DIALECTS, passes};
 use crate::lower;
-use crate::lower::vector::{self, Machine, Tuning, in_turn};
+use crate::lower::vector::{self, Machine, Tuning, VECTOR, in_turn};
 use crate::quantize::{self, InputRange};
 use crate::transform::{self, Probe, in_either_form};
 use melior::ir::operation::OperationLike;
 use mlir_bridge::{OpError, Pass, Pipeline, Target};
-
-/// The vector lowering, from a step function on tensors that has its target.
-pub(crate) const VECTOR: &[&str] = &[
-    "canonicalize",
-    "snn-legalize",
-    "snn-fold-shifts",
-    "snn-expand",
-    "snn-delay-sums",
-    "snn-compose-moves",
-    "snn-choose-kernels",
-    "snn-assign-layouts",
-    "snn-list-events",
-    "snn-fuse",
-    "snn-assign-buffers",
-    "snn-emit-vector",
-    "snn-approximate-math",
-];
 
 /// The plain lowering, from a step function on tensors.
 pub(crate) const PLAIN: &[&str] = &[

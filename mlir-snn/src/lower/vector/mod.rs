@@ -22,4 +22,4 @@ mod schedule;
 mod transposition;
 
 pub use machine::{Machine, Tuning};
-pub use order::in_turn;
+pub use order::{VECTOR, in_turn};
